@@ -1,0 +1,14 @@
+// Included before the user's program, so that NVRTC compiles host code too.
+#pragma once
+
+#define __WARPPROOF__ 1
+
+// Everything is compiled as device code. An alignment that nobody else uses marks the variables
+// that really are on the device (verifier/ptx/linker.hpp).
+#undef __device__
+#undef __host__
+#define __device__ __attribute__((aligned(2048)))
+#define __host__
+
+#include "libc.h"
+#include "runtime.h"

@@ -1,0 +1,144 @@
+#include "verifier/cuda/nvrtc.hpp"
+
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <map>
+
+#include "verifier/support/files.hpp"
+#include "verifier/support/library.hpp"
+
+namespace warpproof::cuda {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Toolkit {
+  Library library;
+  fs::path path{}, include{};
+};
+
+const Toolkit& toolkit() {
+  static const Toolkit found = [] {
+    std::vector<std::string> candidates;
+    if (const char* chosen = std::getenv("WARPPROOF_NVRTC")) candidates = {chosen};
+    else candidates = {WARPPROOF_NVRTC_PATH, "libnvrtc.so.13", "libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so"};
+    Toolkit loaded{Library(candidates)};
+    if (!loaded.library)
+      throw InputError("NVRTC was not found. Install it (Debian and Ubuntu: nvidia-cuda-dev; NVIDIA's and conda-forge's packages: "
+                       "cuda-nvrtc-dev), or set WARPPROOF_NVRTC to the path of libnvrtc.so");
+    Dl_info info{};
+    dladdr(reinterpret_cast<void*>(WARPPROOF_IMPORT(loaded.library, nvrtcVersion)), &info);
+    loaded.path = fs::canonical(info.dli_fname);
+    for (const fs::path& folder : {loaded.path.parent_path().parent_path() / "include", fs::path("/usr/local/cuda/include"), fs::path("/usr/include")})
+      if (loaded.include.empty() && fs::exists(folder / "cooperative_groups.h")) loaded.include = fs::canonical(folder);
+    return loaded;
+  }();
+  return found;
+}
+
+#define NVRTC(name) WARPPROOF_IMPORT(toolkit().library, name)
+
+// Header name to text. The prelude already holds what the C and CUDA headers would declare.
+const std::map<std::string, std::string>& stand_ins() {
+  static const auto headers = [] {
+    std::map<std::string, std::string> all;
+    for (const BuiltInFile& file : built_in_files())
+      if (file.path.starts_with("kernels/host/")) all["warpproof/" + fs::path(file.path).filename().string()] = file.text;
+    for (auto& [name, text] : all) boost::replace_all(text, "#include \"", "#include \"warpproof/");
+    all["warpproof.cuh"] = built_in_file("kernels/include/warpproof.cuh").value_or("");
+    for (const std::string name : {"assert", "stdio", "stdlib", "stdint", "stddef", "string", "math", "limits", "float", "time", "inttypes", "stdbool"})
+      all[name + ".h"] = all["c" + name] = "";
+    for (const char* name : {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "device_functions.h",
+                             "device_atomic_functions.h", "unistd.h", "new", "initializer_list"})
+      all[name] = "";
+    const auto forward = [&](const std::string& to, std::initializer_list<const char*> names) {
+      for (const char* name : names) all[name] = "#include \"warpproof/" + to + "\"\n";
+    };
+    forward("cpp_utility.h", {"utility", "type_traits", "limits", "functional", "array", "iterator", "bit"});
+    forward("cpp_vector.h", {"vector", "memory"});
+    forward("cpp_algorithm.h", {"algorithm", "numeric"});
+    forward("cpp_iostream.h", {"iostream", "iomanip", "ostream"});
+    return all;
+  }();
+  return headers;
+}
+
+std::string with_advice(std::string log) {
+  constexpr std::pair<std::string_view, std::string_view> advice[] = {
+      {"cannot open source file", "a missing header of your own needs -I; docs/cuda.md lists the standard headers that can be read"},
+      {"dynamic initialization is not supported", "move the variable into main(), or give it a constant initialiser"},
+      {"exception", "exceptions cannot be read; use assert() or exit()"},
+      {"namespace \"std\" has no member", "docs/cuda.md lists the parts of the standard library that can be read"},
+      {"identifier \"cuda", "docs/cuda.md lists the CUDA runtime calls that can be read; put a constant in place of a device query"},
+  };
+  log.erase(log.find_last_not_of(std::string_view("\n \0", 3)) + 1);
+  for (const auto& [symptom, remedy] : advice)
+    if (log.find(symptom) != std::string::npos) log += fmt::format("\nhelp: {}", remedy);
+  return log;
+}
+
+std::vector<std::string> arguments(const SourceFile& source, Build build, const std::vector<std::string>& options) {
+  std::vector<std::string> all{"-default-device", "-rdc=true", "-arch=compute_90", "-std=c++20", "-w", "-device-int128",
+                               "--pre-include=warpproof/prelude.h"};
+  if (build == Build::Optimised) all.emplace_back("-lineinfo");
+  else all.insert(all.end(), {"-G", "--fmad=false"});
+  all.push_back("-I" + fs::absolute(source.path).parent_path().string());
+  all.insert(all.end(), options.begin(), options.end());
+  if (!toolkit().include.empty())
+    all.insert(all.end(), {"-I" + toolkit().include.string(), "-I" + (toolkit().include / "cccl").string()});
+  return all;
+}
+
+std::vector<const char*> pointers(const std::vector<std::string>& strings) {
+  std::vector<const char*> all;
+  all.reserve(strings.size());
+  for (const std::string& string : strings) all.push_back(string.c_str());
+  return all;
+}
+
+}  // namespace
+
+std::string compile(const SourceFile& source, Build build, const std::vector<std::string>& options,
+                    const std::vector<SourceFile>& user_headers) {
+  const auto adapted = [&](const std::string& text) {
+    return build == Build::Host ? boost::replace_all_copy(text, "__CUDA_ARCH__", "__HOST_PASS__") : text;
+  };
+  std::vector<std::string> names, texts;
+  for (const auto& [name, text] : stand_ins()) names.push_back(name), texts.push_back(text);
+  for (const SourceFile& header : user_headers) names.push_back(header.path), texts.push_back(adapted(header.text));
+
+  nvrtcProgram program = nullptr;
+  if (NVRTC(nvrtcCreateProgram)(&program, adapted(source.text).c_str(), source.path.c_str(), int(names.size()),
+                                pointers(texts).data(), pointers(names).data()) != NVRTC_SUCCESS)
+    throw InputError(source.path + ": NVRTC could not start");
+  const std::vector<std::string> flags = arguments(source, build, options);
+  const bool compiled = NVRTC(nvrtcCompileProgram)(program, int(flags.size()), pointers(flags).data()) == NVRTC_SUCCESS;
+  size_t size = 1;
+  (compiled ? NVRTC(nvrtcGetPTXSize) : NVRTC(nvrtcGetProgramLogSize))(program, &size);
+  std::string output(size, '\0');
+  (compiled ? NVRTC(nvrtcGetPTX) : NVRTC(nvrtcGetProgramLog))(program, output.data());
+  output.pop_back();
+  NVRTC(nvrtcDestroyProgram)(&program);
+  if (!compiled) throw InputError(with_advice(output));
+  return output;
+}
+
+bool is_library_file(std::string_view path) {
+  const std::string normal = fs::path(path).lexically_normal().string();
+  return (!toolkit().include.empty() && normal.starts_with(toolkit().include.string())) ||
+         normal.ends_with("warpproof.cuh") || !fs::is_regular_file(normal);
+}
+
+std::string describe_nvrtc() {
+  int major = 0, minor = 0;
+  NVRTC(nvrtcVersion)(&major, &minor);
+  return fmt::format("NVRTC {}.{} at {}, {}", major, minor, toolkit().path.string(),
+                     toolkit().include.empty() ? "without the toolkit's headers" : "headers in " + toolkit().include.string());
+}
+
+}  // namespace warpproof::cuda

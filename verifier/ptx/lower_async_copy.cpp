@@ -1,0 +1,82 @@
+// cp.async. The copy may happen at any time up to the wait, so it touches both ends twice: the
+// issue reads the source and makes the target undefined; the wait reads the source again and
+// lands the data. Whatever comes between then races, or sees an undefined value.
+#include "verifier/ptx/lowering.hpp"
+
+namespace warpproof::ptx {
+
+namespace {
+
+// A queue entry, one for each word in flight.
+constexpr uint64_t target_field = 0, source_field = 8, group_field = 16, value_field = 24, mask_field = 28, entry_bytes = 32;
+constexpr Access word{.size = 4, .alignment = 4};
+
+Value entry_at(Builder& ir, const Lowering::CopyQueue& queue, Value position) {
+  return ir.add(queue.entries, ir.binary(Op::RemUnsigned, position, copy_queue_bytes));
+}
+
+Value read_source(Builder& ir, Value source, Value mask) {
+  const Value value = ir.copy(constant(0, 32));
+  ir.when(ir.nonzero(mask), [&] { ir.assign(value, ir.both(ir.load(source, word), mask)); });
+  return value;
+}
+
+void issue(Lowering& lowering, Decoded& instruction) {
+  Builder& ir = lowering.ir;
+  const auto& queue = lowering.copy_queue();
+  const uint64_t size = instruction[2].number;
+  if (size != 4 && size != 8 && size != 16) throw NotSupported{};
+  if (instruction.take("L2::cache_hint") || instruction.size() > 4) throw NotSupported{};
+  take_shared(instruction);
+  instruction.ignore_cache_hints();
+  instruction.check_all_taken();
+  const Value target = lowering.pointer(instruction[0], true), source = lowering.pointer(instruction[1], false);
+  const Value filled = instruction.size() > 3 ? lowering.read(instruction[3], 32) : constant(size, 32);
+  for (uint64_t offset = 0; offset < size; offset += 4) {
+    ir.when(ir.equal(ir.sub(queue.tail, queue.head), copy_queue_bytes),
+            [&] { lowering.unsupported("a thread has more than the limit of 512 bytes of cp.async in flight"); });
+    const Value bytes = ir.sub(ir.maximum(filled, constant(offset, 32), false), constant(offset, 32));
+    const Value mask = ir.invert(ir.binary(Op::ShiftLeft, constant(~0ULL, 32), ir.binary(Op::Mul, bytes, 8)));
+    const Value entry = entry_at(ir, queue, queue.tail);
+    ir.store(ir.add(entry, value_field), read_source(ir, ir.add(source, offset), mask), word);
+    ir.store(ir.add(target, offset), lowering.undefined(32), {.size = 4, .alignment = uint8_t(offset ? 4 : size)});
+    ir.store(ir.add(entry, target_field), ir.add(target, offset), plain(8));
+    ir.store(ir.add(entry, source_field), ir.add(source, offset), plain(8));
+    ir.store(ir.add(entry, group_field), queue.group, plain(8));
+    ir.store(ir.add(entry, mask_field), mask, word);
+    ir.assign(queue.tail, ir.add(queue.tail, entry_bytes));
+  }
+}
+
+void wait(Lowering& lowering, uint64_t groups_left_pending) {
+  Builder& ir = lowering.ir;
+  const auto& queue = lowering.copy_queue();
+  const Label next = ir.label(), done = ir.label();
+  ir.place(next);
+  ir.jump(done, ir.equal(queue.head, queue.tail));
+  const Value entry = entry_at(ir, queue, queue.head);
+  const auto field = [&](uint64_t offset, unsigned size) { return ir.load(ir.add(entry, offset), plain(size)); };
+  ir.jump(done, ir.invert(ir.less(ir.add(field(group_field, 8), groups_left_pending), queue.group)));
+  const Value before = field(value_field, 4), now = read_source(ir, field(source_field, 8), field(mask_field, 4));
+  const Value changed = ir.resize(ir.differ(before, now), 32, true);
+  const Value landed = ir.either(now, ir.both(changed, lowering.undefined(32)));
+  ir.store(field(target_field, 8), landed, {.size = 4, .completes_copy = true});
+  ir.assign(queue.head, ir.add(queue.head, entry_bytes));
+  ir.jump(next);
+  ir.place(done);
+}
+
+}  // namespace
+
+bool lower_async_copy(Lowering& lowering, Decoded& instruction) {
+  if (instruction.opcode != "cp" || !instruction.take("async") || instruction.take_one({"bulk", "mbarrier"})) return false;
+  const Value group = lowering.copy_queue().group;
+  if (group.known()) return false;
+  const auto mode = instruction.take_one({"commit_group", "wait_all", "wait_group"});
+  if (!mode) issue(lowering, instruction);
+  if (mode == 0U || mode == 1U) lowering.ir.assign(group, lowering.ir.add(group, 1));
+  if (mode == 1U || mode == 2U) wait(lowering, mode == 1U ? 0 : instruction[0].number);
+  return true;
+}
+
+}  // namespace warpproof::ptx
