@@ -33,6 +33,8 @@ target_compile_definitions(warpproof_core PUBLIC WARPPROOF_VERSION="${PROJECT_VE
                            PRIVATE WARPPROOF_NVRTC_PATH="${NVRTC_LIBRARY}")
 # Contraction would change the float semantics that the verifier computes.
 target_compile_options(warpproof_core PUBLIC -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# conda-forge's Z3 needs a newer C++ library than its g++ 13 links with, and finds it at run time.
+target_link_options(warpproof_core PUBLIC LINKER:--allow-shlib-undefined)
 
 add_executable(warpproof cli/main.cpp)
 target_link_libraries(warpproof PRIVATE warpproof_core)

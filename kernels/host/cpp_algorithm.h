@@ -5,9 +5,18 @@
 
 namespace std {
 
-template <class T> constexpr const T& min(const T& a, const T& b) { return b < a ? b : a; }
-template <class T> constexpr const T& max(const T& a, const T& b) { return a < b ? b : a; }
-template <class T> constexpr const T& clamp(const T& value, const T& low, const T& high) { return min(max(value, low), high); }
+template <class T>
+constexpr const T& min(const T& a, const T& b) {
+  return b < a ? b : a;
+}
+template <class T>
+constexpr const T& max(const T& a, const T& b) {
+  return a < b ? b : a;
+}
+template <class T>
+constexpr const T& clamp(const T& value, const T& low, const T& high) {
+  return min(max(value, low), high);
+}
 
 template <class It, class Test>
 constexpr It find_if(It first, It last, Test test) {
@@ -15,13 +24,21 @@ constexpr It find_if(It first, It last, Test test) {
   return first;
 }
 template <class It, class T>
-constexpr It find(It first, It last, const T& value) { return find_if(first, last, [&](auto& item) { return item == value; }); }
+constexpr It find(It first, It last, const T& value) {
+  return find_if(first, last, [&](auto& item) { return item == value; });
+}
 template <class It, class Test>
-constexpr bool any_of(It first, It last, Test test) { return find_if(first, last, test) != last; }
+constexpr bool any_of(It first, It last, Test test) {
+  return find_if(first, last, test) != last;
+}
 template <class It, class Test>
-constexpr bool none_of(It first, It last, Test test) { return !any_of(first, last, test); }
+constexpr bool none_of(It first, It last, Test test) {
+  return !any_of(first, last, test);
+}
 template <class It, class Test>
-constexpr bool all_of(It first, It last, Test test) { return none_of(first, last, [&](auto& item) { return !test(item); }); }
+constexpr bool all_of(It first, It last, Test test) {
+  return none_of(first, last, [&](auto& item) { return !test(item); });
+}
 
 template <class It, class Visit>
 constexpr Visit for_each(It first, It last, Visit visit) {
@@ -29,23 +46,37 @@ constexpr Visit for_each(It first, It last, Visit visit) {
   return visit;
 }
 template <class It, class T>
-constexpr void fill(It first, It last, const T& value) { for_each(first, last, [&](auto& item) { item = value; }); }
+constexpr void fill(It first, It last, const T& value) {
+  for_each(first, last, [&](auto& item) { item = value; });
+}
 template <class It, class T>
-constexpr It fill_n(It first, size_t count, const T& value) { return fill(first, first + count, value), first + count; }
+constexpr It fill_n(It first, size_t count, const T& value) {
+  return fill(first, first + count, value), first + count;
+}
 template <class It, class T>
-constexpr void iota(It first, It last, T value) { for_each(first, last, [&](auto& item) { item = value++; }); }
+constexpr void iota(It first, It last, T value) {
+  for_each(first, last, [&](auto& item) { item = value++; });
+}
 template <class It, class Make>
-constexpr void generate(It first, It last, Make make) { for_each(first, last, [&](auto& item) { item = make(); }); }
+constexpr void generate(It first, It last, Make make) {
+  for_each(first, last, [&](auto& item) { item = make(); });
+}
 template <class It, class Out, class Map>
-constexpr Out transform(It first, It last, Out out, Map map) { return for_each(first, last, [&](auto& item) { *out++ = map(item); }), out; }
+constexpr Out transform(It first, It last, Out out, Map map) {
+  return for_each(first, last, [&](auto& item) { *out++ = map(item); }), out;
+}
 template <class It, class Other, class Out, class Map>
 constexpr Out transform(It first, It last, Other other, Out out, Map map) {
   return transform(first, last, out, [&](auto& item) { return map(item, *other++); });
 }
 template <class It, class Out>
-constexpr Out copy(It first, It last, Out out) { return transform(first, last, out, [](auto& item) { return item; }); }
+constexpr Out copy(It first, It last, Out out) {
+  return transform(first, last, out, [](auto& item) { return item; });
+}
 template <class It, class Out>
-constexpr Out copy_n(It first, size_t count, Out out) { return copy(first, first + count, out); }
+constexpr Out copy_n(It first, size_t count, Out out) {
+  return copy(first, first + count, out);
+}
 template <class It, class Out, class Test>
 constexpr Out copy_if(It first, It last, Out out, Test test) {
   for (; first != last; ++first)
@@ -67,7 +98,9 @@ constexpr Out partial_sum(It first, It last, Out out) {
   return out;
 }
 template <class It, class Out>
-constexpr Out inclusive_scan(It first, It last, Out out) { return partial_sum(first, last, out); }
+constexpr Out inclusive_scan(It first, It last, Out out) {
+  return partial_sum(first, last, out);
+}
 template <class It, class Out, class T>
 constexpr Out exclusive_scan(It first, It last, Out out, T total) {
   return transform(first, last, out, [&](auto item) {
@@ -81,9 +114,13 @@ constexpr ptrdiff_t count_if(It first, It last, Test test) {
   return accumulate(first, last, ptrdiff_t(0), [&](ptrdiff_t count, auto& item) { return count + bool(test(item)); });
 }
 template <class It, class T>
-constexpr ptrdiff_t count(It first, It last, const T& value) { return count_if(first, last, [&](auto& item) { return item == value; }); }
+constexpr ptrdiff_t count(It first, It last, const T& value) {
+  return count_if(first, last, [&](auto& item) { return item == value; });
+}
 template <class It, class Other>
-constexpr bool equal(It first, It last, Other other) { return all_of(first, last, [&](auto& item) { return item == *other++; }); }
+constexpr bool equal(It first, It last, Other other) {
+  return all_of(first, last, [&](auto& item) { return item == *other++; });
+}
 
 template <class It, class Less = less<>>
 constexpr It min_element(It first, It last, Less before = {}) {

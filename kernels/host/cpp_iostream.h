@@ -9,11 +9,15 @@ struct ios_base {
   enum Switch { fixed, scientific, defaultfloat, hex, dec, boolalpha, flush, endl };
 };
 using ios = ios_base;
-constexpr ios_base::Switch fixed = ios_base::fixed, scientific = ios_base::scientific, defaultfloat = ios_base::defaultfloat,
-                           hex = ios_base::hex, dec = ios_base::dec, boolalpha = ios_base::boolalpha,
-                           flush = ios_base::flush, endl = ios_base::endl;
-struct setw { int width; };
-struct setprecision { int digits; };
+constexpr ios_base::Switch fixed = ios_base::fixed, scientific = ios_base::scientific,
+                           defaultfloat = ios_base::defaultfloat, hex = ios_base::hex, dec = ios_base::dec,
+                           boolalpha = ios_base::boolalpha, flush = ios_base::flush, endl = ios_base::endl;
+struct setw {
+  int width;
+};
+struct setprecision {
+  int digits;
+};
 
 class ostream {
  public:

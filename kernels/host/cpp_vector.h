@@ -16,7 +16,9 @@ class vector {
   vector() = default;
   explicit vector(size_t count, const T& value = T()) { resize(count, value); }
   template <class Source>
-  vector(Source* first, Source* last) { insert(end(), first, last); }
+  vector(Source* first, Source* last) {
+    insert(end(), first, last);
+  }
   vector(initializer_list<T> items) : vector(items.begin(), items.end()) {}
   vector(const vector& other) : vector(other.begin(), other.end()) {}
   vector(vector&& other) { swap(other); }
@@ -38,7 +40,9 @@ class vector {
     return items_[index];
   }
 
-  void swap(vector& other) { std::swap(items_, other.items_), std::swap(size_, other.size_), std::swap(room_, other.room_); }
+  void swap(vector& other) {
+    std::swap(items_, other.items_), std::swap(size_, other.size_), std::swap(room_, other.room_);
+  }
   void reserve(size_t count) {
     if (count <= room_) return;
     T* larger = (T*)malloc(count * sizeof(T));
@@ -51,7 +55,9 @@ class vector {
     new (items_ + size_++) T(move(value));
   }
   template <class... Parts>
-  void emplace_back(Parts&&... parts) { push_back(T(forward<Parts>(parts)...)); }
+  void emplace_back(Parts&&... parts) {
+    push_back(T(forward<Parts>(parts)...));
+  }
   void pop_back() { items_[--size_].~T(); }
   void clear() {
     while (size_) pop_back();
@@ -104,9 +110,15 @@ class unique_ptr<T[]> {
   T* items_;
 };
 
-template <class T> struct __element;
-template <class T> struct __element<T[]> { using type = T; };
 template <class T>
-unique_ptr<T> make_unique(size_t count) { return unique_ptr<T>(new typename __element<T>::type[count]()); }
+struct __element;
+template <class T>
+struct __element<T[]> {
+  using type = T;
+};
+template <class T>
+unique_ptr<T> make_unique(size_t count) {
+  return unique_ptr<T>(new typename __element<T>::type[count]());
+}
 
 }  // namespace std

@@ -90,10 +90,10 @@ extern "C" time_t time(time_t*);
 namespace std {
 using ::abort, ::abs, ::atoi, ::calloc, ::exit, ::fflush, ::free, ::malloc, ::memcmp, ::memcpy, ::memset, ::printf,
     ::puts, ::rand, ::srand, ::strcmp, ::strlen, ::time;
-using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::intptr_t, ::ptrdiff_t, ::size_t, ::uint16_t, ::uint32_t, ::uint64_t,
-    ::uint8_t, ::uintptr_t;
 using ::atan2, ::ceil, ::copysign, ::cos, ::exp, ::exp2, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::isfinite,
     ::isinf, ::isnan, ::ldexp, ::log, ::log10, ::log2, ::pow, ::round, ::signbit, ::sin, ::sqrt, ::tan, ::tanh, ::trunc;
+using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::intptr_t, ::ptrdiff_t, ::size_t, ::uint16_t, ::uint32_t, ::uint64_t,
+    ::uint8_t, ::uintptr_t;
 }  // namespace std
 
 // libcu++ defines some of these too, differently but with equal values; warnings are off.

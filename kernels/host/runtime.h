@@ -34,7 +34,8 @@ inline void transfer_slowly(char* target, const char* source, unsigned byte, siz
   size_t done = 0;
   if (((uintptr_t)target | (uintptr_t)source) % 4 == 0)
     for (; done + 4 <= size; done += 4)
-      source ? __warpproof_copy_word(target + done, source + done) : __warpproof_set_word(target + done, byte * 0x01010101);
+      source ? __warpproof_copy_word(target + done, source + done)
+             : __warpproof_set_word(target + done, byte * 0x01010101);
   for (; done < size; ++done)
     source ? __warpproof_copy_byte(target + done, source + done) : __warpproof_set_byte(target + done, byte);
 }
@@ -79,12 +80,14 @@ inline cudaError_t synchronize_all() {
 }
 
 inline void* configure(const void* kernel, dim3 grid, dim3 block, size_t shared_bytes) {
-  state.request = {kernel, {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, {}, shared_bytes, nullptr, nullptr, state.parameters};
+  state.request = {kernel,  {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, {}, shared_bytes, nullptr,
+                   nullptr, state.parameters};
   return state.parameters;
 }
 
 inline cudaError_t launch(cudaStream_t stream) {
-  const bool shared_memory_over_48_KiB_was_allowed = state.request.shared_bytes <= 48 << 10 || state.large_shared_allowed;
+  const bool shared_memory_over_48_KiB_was_allowed =
+      state.request.shared_bytes <= 48 << 10 || state.large_shared_allowed;
   assert(shared_memory_over_48_KiB_was_allowed);
   state.request.stream = enter(stream);
   state.busy = true;
@@ -98,7 +101,8 @@ inline cudaError_t launch(const void* kernel, dim3 grid, dim3 block, void** argu
   state.request.cluster[0] = cluster.x, state.request.cluster[1] = cluster.y, state.request.cluster[2] = cluster.z;
   for (int i = 0; const uint64_t layout = __warpproof_parameter_layout(kernel, i); ++i)
     transfer_slowly(state.parameters + (layout >> 32), (const char*)arguments[i], 0, uint32_t(layout));
-  if (cooperative) transfer_slowly((char*)(state.request.workspace = __warpproof_allocate(8, __warpproof_device)), nullptr, 0, 8);
+  if (cooperative)
+    transfer_slowly((char*)(state.request.workspace = __warpproof_allocate(8, __warpproof_device)), nullptr, 0, 8);
   return launch(stream);
 }
 
@@ -134,7 +138,8 @@ cudaError_t transfer(void* target, const void* source, unsigned byte, size_t siz
   return cudaSuccess;
 }
 
-inline cudaError_t copy(void* target, const void* source, size_t size, cudaMemcpyKind kind, cudaStream_t stream, bool blocking) {
+inline cudaError_t copy(void* target, const void* source, size_t size, cudaMemcpyKind kind, cudaStream_t stream,
+                        bool blocking) {
   if (size == 0) return cudaSuccess;
   const bool from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
   const bool to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
@@ -163,7 +168,9 @@ inline cudaError_t release(const void* pointer, int side) {
 extern "C" inline void* __cudaCDP2GetParameterBufferV2(void* kernel, dim3 grid, dim3 block, unsigned shared_bytes) {
   return __warpproof::configure(kernel, grid, block, shared_bytes);
 }
-extern "C" inline cudaError_t __cudaCDP2LaunchDeviceV2(void*, cudaStream_t stream) { return __warpproof::launch(stream); }
+extern "C" inline cudaError_t __cudaCDP2LaunchDeviceV2(void*, cudaStream_t stream) {
+  return __warpproof::launch(stream);
+}
 
 // NVRTC declares these for kernels, with other meanings.
 #define cudaMalloc __warpproof_cudaMalloc
@@ -186,24 +193,37 @@ extern "C" inline cudaError_t __cudaCDP2LaunchDeviceV2(void*, cudaStream_t strea
 #define cudaEventDestroy __warpproof_cudaDestroy
 
 template <class T>
-cudaError_t cudaMalloc(T** pointer, size_t size) { return __warpproof::allocate(pointer, size, __warpproof_device); }
+cudaError_t cudaMalloc(T** pointer, size_t size) {
+  return __warpproof::allocate(pointer, size, __warpproof_device);
+}
 template <class T>
-cudaError_t cudaMallocManaged(T** pointer, size_t size, unsigned = 0) { return __warpproof::allocate(pointer, size, __warpproof_managed); }
+cudaError_t cudaMallocManaged(T** pointer, size_t size, unsigned = 0) {
+  return __warpproof::allocate(pointer, size, __warpproof_managed);
+}
 template <class T>
-cudaError_t cudaMallocHost(T** pointer, size_t size, unsigned = 0) { return __warpproof::allocate(pointer, size, __warpproof_pinned); }
+cudaError_t cudaMallocHost(T** pointer, size_t size, unsigned = 0) {
+  return __warpproof::allocate(pointer, size, __warpproof_pinned);
+}
 template <class T>
-cudaError_t cudaHostAlloc(T** pointer, size_t size, unsigned) { return cudaMallocHost(pointer, size); }
+cudaError_t cudaHostAlloc(T** pointer, size_t size, unsigned) {
+  return cudaMallocHost(pointer, size);
+}
 template <class T>
-cudaError_t cudaHostGetDevicePointer(T** pointer, void* host, unsigned) { return *pointer = (T*)host, cudaSuccess; }
+cudaError_t cudaHostGetDevicePointer(T** pointer, void* host, unsigned) {
+  return *pointer = (T*)host, cudaSuccess;
+}
 template <class T>
-cudaError_t cudaGetSymbolAddress(void** pointer, T& symbol) { return *pointer = (void*)&symbol, cudaSuccess; }
+cudaError_t cudaGetSymbolAddress(void** pointer, T& symbol) {
+  return *pointer = (void*)&symbol, cudaSuccess;
+}
 inline cudaError_t cudaFree(const void* pointer) { return __warpproof::release(pointer, __warpproof_device); }
 inline cudaError_t cudaFreeHost(const void* pointer) { return __warpproof::release(pointer, __warpproof_pinned); }
 
 inline cudaError_t cudaMemcpy(void* target, const void* source, size_t size, cudaMemcpyKind kind) {
   return __warpproof::copy(target, source, size, kind, nullptr, true);
 }
-inline cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t size, cudaMemcpyKind kind, cudaStream_t stream = nullptr) {
+inline cudaError_t cudaMemcpyAsync(void* target, const void* source, size_t size, cudaMemcpyKind kind,
+                                   cudaStream_t stream = nullptr) {
   return __warpproof::copy(target, source, size, kind, stream, false);
 }
 template <class T>
@@ -229,25 +249,27 @@ cudaError_t cudaLaunchKernel(Kernel* kernel, dim3 grid, dim3 block, void** argum
   return __warpproof::launch((const void*)kernel, grid, block, arguments, shared_bytes, stream, false);
 }
 template <class Kernel>
-cudaError_t cudaLaunchCooperativeKernel(Kernel* kernel, dim3 grid, dim3 block, void** arguments, size_t shared_bytes = 0,
-                                        cudaStream_t stream = nullptr) {
+cudaError_t cudaLaunchCooperativeKernel(Kernel* kernel, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes = 0, cudaStream_t stream = nullptr) {
   return __warpproof::launch((const void*)kernel, grid, block, arguments, shared_bytes, stream, true);
 }
 template <class... Parameters, class... Arguments>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...), Arguments&&... arguments) {
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
+                               Arguments&&... arguments) {
   dim3 cluster(0, 0, 0);
   bool cooperative = false;
   for (unsigned i = 0; i < config->numAttrs; ++i) {
     const auto& [id, padding, value] = config->attrs[i];
-    const bool the_launch_attribute_is_modelled = id == cudaLaunchAttributeClusterDimension || id == cudaLaunchAttributeCooperative;
+    const bool the_launch_attribute_is_modelled =
+        id == cudaLaunchAttributeClusterDimension || id == cudaLaunchAttributeCooperative;
     assert(the_launch_attribute_is_modelled);
     if (id == cudaLaunchAttributeCooperative) cooperative = value.cooperative;
     else cluster = dim3(value.clusterDim.x, value.clusterDim.y, value.clusterDim.z);
   }
   return [&](Parameters... converted) {
     void* pointers[] = {&converted..., nullptr};
-    return __warpproof::launch((const void*)kernel, config->gridDim, config->blockDim, pointers, config->dynamicSmemBytes,
-                               config->stream, cooperative, cluster);
+    return __warpproof::launch((const void*)kernel, config->gridDim, config->blockDim, pointers,
+                               config->dynamicSmemBytes, config->stream, cooperative, cluster);
   }(arguments...);
 }
 template <class Kernel>
@@ -257,7 +279,8 @@ cudaError_t cudaFuncSetAttribute(Kernel*, cudaFuncAttribute attribute, int) {
 }
 
 inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  *stream = (cudaStream_t)(__warpproof::first_stream + 2 * __warpproof::state.streams++ + (flags & cudaStreamNonBlocking));
+  *stream =
+      (cudaStream_t)(__warpproof::first_stream + 2 * __warpproof::state.streams++ + (flags & cudaStreamNonBlocking));
   return cudaSuccess;
 }
 inline cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
@@ -270,12 +293,16 @@ inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = null
 inline cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned = 0) {
   return __warpproof_order_stream(__warpproof::enter(stream), event, false), cudaSuccess;
 }
-inline cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return __warpproof_synchronize(__warpproof::enter(stream)), cudaSuccess; }
+inline cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return __warpproof_synchronize(__warpproof::enter(stream)), cudaSuccess;
+}
 inline cudaError_t cudaEventSynchronize(cudaEvent_t event) { return __warpproof_synchronize(event), cudaSuccess; }
 inline cudaError_t cudaDeviceSynchronize() { return __warpproof::synchronize_all(); }
 inline cudaError_t cudaThreadSynchronize() { return __warpproof::synchronize_all(); }
 inline cudaError_t cudaDeviceReset() { return __warpproof::synchronize_all(); }
-inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) { return *milliseconds = 1, cudaSuccess; }
+inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) {
+  return *milliseconds = 1, cudaSuccess;
+}
 inline cudaError_t __warpproof_cudaDestroy(const void*) { return cudaSuccess; }
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline const char* cudaGetErrorString(cudaError_t error) { return error == cudaSuccess ? "no error" : "error"; }

@@ -3,8 +3,8 @@
 #pragma once
 
 #ifdef __WARPPROOF__
-#define WARPPROOF_DECLARE(type, name)                       \
-  extern "C" type __warpproof_any_##name();                 \
+#define WARPPROOF_DECLARE(type, name)                                             \
+  extern "C" type __warpproof_any_##name();                                       \
   extern "C" void __warpproof_contributes_add_##name(const volatile void*, type); \
   extern "C" void __warpproof_contributes_max_##name(const volatile void*, type); \
   extern "C" void __warpproof_contributes_min_##name(const volatile void*, type); \
@@ -20,16 +20,16 @@ WARPPROOF_DECLARE(double, f64)
 #undef WARPPROOF_DECLARE
 extern "C" void __warpproof_assume(int holds);
 
-#define WARPPROOF_BY_TYPE(T, call, arguments)                                           \
-  if constexpr (T(0.5) != T(0) && T(0.5) != T(1)) {                                     \
-    if constexpr (sizeof(T) == 8) return call##f64 arguments;                           \
-    else return call##f32 arguments;                                                    \
-  } else if constexpr (T(-1) < T(0)) {                                                  \
-    if constexpr (sizeof(T) == 8) return call##s64 arguments;                           \
-    else return call##s32 arguments;                                                    \
-  } else {                                                                              \
-    if constexpr (sizeof(T) == 8) return call##u64 arguments;                           \
-    else return call##u32 arguments;                                                    \
+#define WARPPROOF_BY_TYPE(T, call, arguments)                 \
+  if constexpr (T(0.5) != T(0) && T(0.5) != T(1)) {           \
+    if constexpr (sizeof(T) == 8) return call##f64 arguments; \
+    else return call##f32 arguments;                          \
+  } else if constexpr (T(-1) < T(0)) {                        \
+    if constexpr (sizeof(T) == 8) return call##s64 arguments; \
+    else return call##s32 arguments;                          \
+  } else {                                                    \
+    if constexpr (sizeof(T) == 8) return call##u64 arguments; \
+    else return call##u32 arguments;                          \
   }
 #else
 #define WARPPROOF_BY_TYPE(T, call, arguments)
@@ -63,12 +63,24 @@ template <class T>
 __device__ void contributes([[maybe_unused]] const volatile T* cell, [[maybe_unused]] typename Exactly<T>::Type value,
                             Fold fold) {
   static_assert(sizeof(T) == 4 || sizeof(T) == 8, "contributes needs a 32-bit or 64-bit number");
-  if (fold == sum) { WARPPROOF_BY_TYPE(T, __warpproof_contributes_add_, (cell, value)) }
-  if (fold == maximum) { WARPPROOF_BY_TYPE(T, __warpproof_contributes_max_, (cell, value)) }
-  if (fold == minimum) { WARPPROOF_BY_TYPE(T, __warpproof_contributes_min_, (cell, value)) }
-  if (fold == bit_and) { WARPPROOF_BY_TYPE(T, __warpproof_contributes_and_, (cell, value)) }
-  if (fold == bit_or) { WARPPROOF_BY_TYPE(T, __warpproof_contributes_or_, (cell, value)) }
-  if (fold == bit_xor) { WARPPROOF_BY_TYPE(T, __warpproof_contributes_xor_, (cell, value)) }
+  if (fold == sum) {
+    WARPPROOF_BY_TYPE(T, __warpproof_contributes_add_, (cell, value))
+  }
+  if (fold == maximum) {
+    WARPPROOF_BY_TYPE(T, __warpproof_contributes_max_, (cell, value))
+  }
+  if (fold == minimum) {
+    WARPPROOF_BY_TYPE(T, __warpproof_contributes_min_, (cell, value))
+  }
+  if (fold == bit_and) {
+    WARPPROOF_BY_TYPE(T, __warpproof_contributes_and_, (cell, value))
+  }
+  if (fold == bit_or) {
+    WARPPROOF_BY_TYPE(T, __warpproof_contributes_or_, (cell, value))
+  }
+  if (fold == bit_xor) {
+    WARPPROOF_BY_TYPE(T, __warpproof_contributes_xor_, (cell, value))
+  }
 }
 
 }  // namespace warpproof

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "verifier/cat/model.hpp"
 #include "verifier/support/errors.hpp"
@@ -61,7 +62,8 @@ class Compiler {
 
   void run_file(std::string_view text, const std::string& path, Environment& environment) {
     within_file(path, [&] {
-      for (const Statement& statement : *parsed_.emplace_back(std::make_unique<std::vector<Statement>>(parse(text, path))))
+      for (const Statement& statement :
+           *parsed_.emplace_back(std::make_unique<std::vector<Statement>>(parse(text, path))))
         run(statement, environment);
     });
   }
@@ -74,7 +76,8 @@ class Compiler {
     const fs::path beside = fs::path(file_).parent_path() / statement.name;
     if (!file_.starts_with("built-in ") && fs::exists(beside)) return run_file(read_text(beside), beside, environment);
     for (const char* folder : {"models/", "models/include/"})
-      if (const auto text = built_in_file(folder + statement.name)) return run_file(*text, "built-in " + statement.name, environment);
+      if (const auto text = built_in_file(folder + statement.name))
+        return run_file(*text, "built-in " + statement.name, environment);
     fail(statement.line, "cannot find the included file " + beside.string());
   }
 
@@ -82,9 +85,13 @@ class Compiler {
     switch (statement.kind) {
       case Statement::Let: environment = define(statement.expression, environment); break;
       case Statement::Include: include(statement, environment); break;
-      case Statement::Procedure: environment = extend({statement.name, environment, 0, nullptr, &statement, file_}); break;
+      case Statement::Procedure:
+        environment = extend({statement.name, environment, 0, nullptr, &statement, file_});
+        break;
       case Statement::Call: {
-        const Binding* callee = statement.expression.kind == Expression::Call ? find(statement.expression.parts[0].text, environment) : nullptr;
+        const Binding* callee = statement.expression.kind == Expression::Call
+                                    ? find(statement.expression.parts[0].text, environment)
+                                    : nullptr;
         if (!callee || !callee->procedure) fail(statement.line, "'call' needs a procedure and its arguments");
         Environment inner = pass(statement.expression, callee->procedure->parameters, environment, callee->outer);
         within_file(callee->file, [&] {
@@ -94,10 +101,12 @@ class Compiler {
       }
       case Statement::Check: {
         if (statement.negated != statement.flag)
-          fail(statement.line, statement.flag ? "a flag without '~' is not supported" : "an axiom with '~' is not supported");
+          fail(statement.line,
+               statement.flag ? "a flag without '~' is not supported" : "an axiom with '~' is not supported");
         const std::string where = file_ + ":" + std::to_string(statement.line);
         const NodeId relation = evaluate(statement.expression, environment);
-        (statement.flag ? model_.flags : model_.axioms).push_back({statement.test, relation, statement.name.empty() ? where : statement.name, where});
+        (statement.flag ? model_.flags : model_.axioms)
+            .push_back({statement.test, relation, statement.name.empty() ? where : statement.name, where});
       }
     }
   }
@@ -108,10 +117,12 @@ class Compiler {
     return binding;
   }
 
-  Environment pass(const Expression& call, const std::vector<std::string>& parameters, const Environment& caller, Environment callee) {
+  Environment pass(const Expression& call, const std::vector<std::string>& parameters, const Environment& caller,
+                   Environment callee) {
     if (call.parts.size() != parameters.size() + 1)
       fail(call.line, call.parts[0].text + " takes " + std::to_string(parameters.size()) + " arguments");
-    for (size_t i = 0; i < parameters.size(); ++i) callee = extend({parameters[i], callee, evaluate(call.parts[i + 1], caller)});
+    for (size_t i = 0; i < parameters.size(); ++i)
+      callee = extend({parameters[i], callee, evaluate(call.parts[i + 1], caller)});
     return callee;
   }
 
@@ -139,7 +150,8 @@ class Compiler {
     std::vector<NodeId> members;
     for (const Definition& definition : let.definitions) {
       members.push_back(model_.nodes.size());
-      model_.nodes.push_back({.kind = Node::Recursive, .group = group, .inputs = defining_group_, .name = definition.name});
+      model_.nodes.push_back(
+          {.kind = Node::Recursive, .group = group, .inputs = defining_group_, .name = definition.name});
       environment = extend({definition.name, environment, members.back()});
     }
     model_.groups.push_back(members);
@@ -171,7 +183,9 @@ class Compiler {
       node.inputs = 1ULL << events_bit | (primitive->choice ? input_of(*primitive->choice) : 0);
       node.name = primitive->name;
     }
-    node.is_set = primitive ? primitive->member != nullptr : kind == Node::Domain || (kind != Node::Product && model_.nodes[left].is_set && (right == 0 || model_.nodes[right].is_set));
+    node.is_set = primitive ? primitive->member != nullptr
+                            : kind == Node::Domain || (kind != Node::Product && model_.nodes[left].is_set &&
+                                                       (right == 0 || model_.nodes[right].is_set));
     model_.nodes.push_back(node);
     return entry->second;
   }
@@ -186,21 +200,26 @@ class Compiler {
   NodeId apply_operator(const Expression& expression, const Environment& environment) {
     const NodeId left = evaluate(expression.parts[0], environment);
     const auto subtract = [&](NodeId from, NodeId taken) {
-      if (model_.nodes[taken].inputs & defining_group_) fail(expression.line, "a 'let rec' name under '\\' or '~' is not supported");
+      if (model_.nodes[taken].inputs & defining_group_)
+        fail(expression.line, "a 'let rec' name under '\\' or '~' is not supported");
       return make(Node::Difference, from, taken);
     };
     const char symbol = expression.text[0];
     if (expression.parts.size() == 2) {
       const NodeId right = evaluate(expression.parts[1], environment);
       if (symbol == '\\') return subtract(left, right);
-      if (symbol != '*') return make(symbol == '|' ? Node::Union : symbol == '&' ? Node::Intersection : Node::Sequence, left, right);
+      if (symbol != '*')
+        return make(symbol == '|' ? Node::Union : symbol == '&' ? Node::Intersection : Node::Sequence, left, right);
       for (const NodeId side : {left, right})
         if (side != 0 && !model_.nodes[side].is_set && !(model_.nodes[side].inputs & defining_group_))
           fail(expression.line, "'*' between two operands needs sets");
       return make(Node::Product, left, right);
     }
     switch (symbol) {
-      case '~': return subtract(written_as_set(expression.parts[0], left) ? all_events() : make(Node::Product, all_events(), all_events()), left);
+      case '~':
+        return subtract(
+            written_as_set(expression.parts[0], left) ? all_events() : make(Node::Product, all_events(), all_events()),
+            left);
       case '?': return make(Node::Union, left, all_events());
       case '+': return make(Node::Closure, left);
       case '*': return make(Node::Union, make(Node::Closure, left), all_events());
@@ -216,7 +235,8 @@ class Compiler {
       const NodeId relation = evaluate(expression.parts[1], environment);
       return make(Node::Domain, name == "range" ? make(Node::Inverse, relation) : relation);
     }
-    if (!callee) throw UndefinedName(file_, expression.line, "the function '" + name + "' is not defined or not supported");
+    if (!callee)
+      throw UndefinedName(file_, expression.line, "the function '" + name + "' is not defined or not supported");
     if (!callee->function) fail(expression.line, "'" + name + "' is not a function");
     const Environment inner = pass(expression, callee->function->parameters, environment, callee->outer);
     NodeId result = 0;
@@ -232,16 +252,15 @@ class Compiler {
       case Expression::Operator: return apply_operator(expression, environment);
       case Expression::Call: return call(expression, environment);
       case Expression::Let: return evaluate(expression.parts[0], define(expression, environment));
-      case Expression::Try:
-        try {
-          return evaluate(expression.parts[0], environment);
+      case Expression::Try: try { return evaluate(expression.parts[0], environment);
         } catch (const UndefinedName&) {
           return evaluate(expression.parts[1], environment);
         }
       case Expression::Name: break;
     }
     if (const Binding* binding = find(expression.text, environment)) {
-      if (binding->function || binding->procedure) fail(expression.line, "passing the function '" + expression.text + "' is not supported");
+      if (binding->function || binding->procedure)
+        fail(expression.line, "passing the function '" + expression.text + "' is not supported");
       return binding->node;
     }
     if (const Primitive* primitive = find_primitive(expression.text)) return make(Node::Primitive, 0, 0, primitive);

@@ -29,10 +29,12 @@ const Model& load_model(const std::string& name_or_path) {
   static std::map<std::string, Model> loaded;
   const std::lock_guard guard(lock);
   if (const auto found = loaded.find(name_or_path); found != loaded.end()) return found->second;
-  if (name_or_path.ends_with(".cat")) return loaded[name_or_path] = compile_model(read_text(name_or_path), name_or_path);
+  if (name_or_path.ends_with(".cat"))
+    return loaded[name_or_path] = compile_model(read_text(name_or_path), name_or_path);
   const auto text = built_in_file("models/" + name_or_path + ".cat");
   if (!text)
-    throw InputError(fmt::format("there is no model '{}'; name a .cat file or one of: {}", name_or_path, fmt::join(built_in_models(), ", ")));
+    throw InputError(fmt::format("there is no model '{}'; name a .cat file or one of: {}", name_or_path,
+                                 fmt::join(built_in_models(), ", ")));
   Model& model = loaded[name_or_path] = compile_model(*text, "built-in " + name_or_path + ".cat");
   model.name = name_or_path;
   return model;

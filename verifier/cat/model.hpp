@@ -18,7 +18,16 @@ constexpr unsigned events_bit = choice_count, first_group_bit = choice_count + 1
 
 struct Node {
   enum Kind : uint8_t {
-    Empty, Primitive, Union, Intersection, Difference, Sequence, Product, Inverse, Closure, Domain,
+    Empty,
+    Primitive,
+    Union,
+    Intersection,
+    Difference,
+    Sequence,
+    Product,
+    Inverse,
+    Closure,
+    Domain,
     Recursive,  // the least solution of node = left, within `group`
   } kind = Empty;
   NodeId left = 0, right = 0;

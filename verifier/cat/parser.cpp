@@ -8,10 +8,36 @@ namespace warpproof::cat {
 
 namespace {
 
-constexpr std::string_view keywords[] = {
-    "let", "rec", "and", "in", "as", "with", "try", "include", "flag", "acyclic", "irreflexive", "empty", "undefined_unless",
-    "show", "unshow", "procedure", "call", "end", "if", "then", "else", "forall", "enum", "instructions", "from", "do",
-    "assert", "catdep", "debug", "events", "default"};
+constexpr std::string_view keywords[] = {"let",
+                                         "rec",
+                                         "and",
+                                         "in",
+                                         "as",
+                                         "with",
+                                         "try",
+                                         "include",
+                                         "flag",
+                                         "acyclic",
+                                         "irreflexive",
+                                         "empty",
+                                         "undefined_unless",
+                                         "show",
+                                         "unshow",
+                                         "procedure",
+                                         "call",
+                                         "end",
+                                         "if",
+                                         "then",
+                                         "else",
+                                         "forall",
+                                         "enum",
+                                         "instructions",
+                                         "from",
+                                         "do",
+                                         "assert",
+                                         "catdep",
+                                         "debug",
+                                         "default"};
 constexpr std::string_view refused_expressions[] = {"fun", "match", "if", "begin"};
 constexpr std::string_view binary_operators = "|;\\&";
 
@@ -32,7 +58,9 @@ class Parser {
 
  private:
   bool starts_name() const { return !in_.peek_word().empty() && !is_keyword(in_.peek_word()); }
-  [[noreturn]] void refuse(std::string_view construct) const { in_.fail("'" + std::string(construct) + "' is not supported"); }
+  [[noreturn]] void refuse(std::string_view construct) const {
+    in_.fail("'" + std::string(construct) + "' is not supported");
+  }
 
   std::string name() {
     if (!starts_name()) in_.fail_expecting("a name");
@@ -123,7 +151,8 @@ class Parser {
     return let;
   }
 
-  Expression node(Expression::Kind kind, std::string_view text, Expression first, std::optional<Expression> second = {}) {
+  Expression node(Expression::Kind kind, std::string_view text, Expression first,
+                  std::optional<Expression> second = {}) {
     Expression made{kind, std::string(text), first.line};
     made.parts.push_back(std::move(first));
     if (second) made.parts.push_back(std::move(*second));
@@ -171,7 +200,8 @@ class Parser {
     const bool raised = in_.accept("^");
     if (!raised && in_.peek() != '*' && in_.peek() != '+' && in_.peek() != '?') return operand;
     const std::string_view symbol = in_.take(1);
-    if (symbol == "*" && !raised && starts_operand()) return postfix(node(Expression::Operator, symbol, std::move(operand), prefix()));
+    if (symbol == "*" && !raised && starts_operand())
+      return postfix(node(Expression::Operator, symbol, std::move(operand), prefix()));
     if (symbol != "*" && symbol != "+" && symbol != "?") in_.fail("expected -1, + or * after ^");
     return postfix(node(Expression::Operator, symbol, std::move(operand)));
   }

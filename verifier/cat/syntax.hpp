@@ -1,6 +1,7 @@
 // A .cat file as written.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 

@@ -37,9 +37,11 @@ class Round {
       witness->steps.push_back({fault.thread, fault.site, "fails"});
     } else {
       const auto shown = [&](Value term) {
-        return claim->is_float ? show_float(execution->values(term), term.width / 8) : show_value(execution->values(term), term.width / 8, false);
+        return claim->is_float ? show_float(execution->values(term), term.width / 8)
+                               : show_value(execution->values(term), term.width / 8, false);
       };
-      finding.places[0].text = fmt::format("the kernel ends with {}, but the contributions give {}", shown(claim->found), shown(claim->expected));
+      finding.places[0].text = fmt::format("the kernel ends with {}, but the contributions give {}",
+                                           shown(claim->found), shown(claim->expected));
     }
     result_.add(std::move(finding));
     return true;
@@ -55,7 +57,8 @@ class Round {
       Finding finding{FindingKind::ModelFlag, "the model raises its flag " + flag.name};
       cat::Evaluator evaluator(task_.model, graph);
       evaluator.value(flag.relation).for_each([&](uint32_t a, uint32_t b) {
-        if (flag.reports_race() && finding.places.empty() && !graph.events[a].is_initial() && !graph.events[b].is_initial() && graph.events[a].is_access())
+        if (flag.reports_race() && finding.places.empty() && !graph.events[a].is_initial() &&
+            !graph.events[b].is_initial() && graph.events[a].is_access())
           finding = describe_race(*witness, a, b, unfolding_.locations[graph.events[a].location].name);
       });
       finding.witness = witness;
@@ -68,11 +71,19 @@ class Round {
     if (!execution) return false;
     auto witness = make_witness(task_.program, unfolding_, *execution);
     const auto spins = stops_in(*execution, Stop::Spin);
-    Finding finding{FindingKind::NonTermination, spins.empty() ? "deadlock: every thread that has not ended waits at a barrier" : "a loop can repeat for ever", {}, "", witness};
-    for (const Stop* spin : spins) finding.places.push_back({spin->site, witness->threads[spin->thread] + " stays in this loop"});
-    for (const Stop* wait : stops_in(*execution, Stop::Blocked)) finding.places.push_back({wait->site, witness->threads[wait->thread] + " waits here"});
+    Finding finding{
+        FindingKind::NonTermination,
+        spins.empty() ? "deadlock: every thread that has not ended waits at a barrier" : "a loop can repeat for ever",
+        {},
+        "",
+        witness};
+    for (const Stop* spin : spins)
+      finding.places.push_back({spin->site, witness->threads[spin->thread] + " stays in this loop"});
+    for (const Stop* wait : stops_in(*execution, Stop::Blocked))
+      finding.places.push_back({wait->site, witness->threads[wait->thread] + " waits here"});
     const auto cycle = std::ranges::stable_partition(witness->steps, [&](const Step& step) {
-      return std::ranges::none_of(spins, [&](const Stop* spin) { return step.event >= spin->first_event && step.event < spin->end_event; });
+      return std::ranges::none_of(
+          spins, [&](const Stop* spin) { return step.event >= spin->first_event && step.event < spin->end_event; });
     });
     if (!spins.empty()) witness->cycle_start = cycle.begin() - witness->steps.begin();
     result_.add(std::move(finding));
@@ -92,9 +103,12 @@ class Round {
       const Stop& doubt = *stops_in(*execution, Stop::Doubt)[0];
       throw Undecided(task_.program.where(doubt.site) + ": " + doubt.message);
     }
-    if (finder_.find(finder_.reads_undefined())) throw Undecided("threads share a location that may not be initialised, which the Z3 engine does not follow");
-    if (!unfolding_.assumed.is(1) && !find(unfolding_.finished) && result_.findings.empty()) throw Undecided("no execution satisfies the assume() calls");
-    if (unfolding_.claims_float_sum) throw Undecided("a float sum is claimed over the reals, which only `prove` can verify");
+    if (finder_.find(finder_.reads_undefined()))
+      throw Undecided("threads share a location that may not be initialised, which the Z3 engine does not follow");
+    if (!unfolding_.assumed.is(1) && !find(unfolding_.finished) && result_.findings.empty())
+      throw Undecided("no execution satisfies the assume() calls");
+    if (unfolding_.claims_float_sum)
+      throw Undecided("a float sum is claimed over the reals, which only `prove` can verify");
     result_.complete = true;
     result_.outcomes_complete = task_.program.litmus.has_value();
     if (result_.terminates == false) return;
@@ -143,7 +157,9 @@ void check_bounded(const Task& task, const MakeFinder& make_finder, Result& resu
     }
     if (!bounds.empty()) round.report_flags();
     if (is_litmus) round.list_outcomes();
-    if (cut) throw Undecided(fmt::format("{}: this loop was not followed past {} iterations (see --unroll)", task.program.where(loops[0]->site), deeper[loops[0]->loop]));
+    if (cut)
+      throw Undecided(fmt::format("{}: this loop was not followed past {} iterations (see --unroll)",
+                                  task.program.where(loops[0]->site), deeper[loops[0]->loop]));
     return round.conclude();
   }
 }

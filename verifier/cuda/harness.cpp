@@ -25,7 +25,8 @@ void add_argument(Body& body, std::string_view declaration) {
   name = name.substr(0, name.find_last_not_of(' ') + 1);
   const size_t start = name.find_last_of(" *");
   if (start == std::string_view::npos)
-    throw InputError(fmt::format("--arg '{}' is not a declaration such as 'int n = 4' or 'int x[4] = {{1, 2}}'", declaration));
+    throw InputError(
+        fmt::format("--arg '{}' is not a declaration such as 'int n = 4' or 'int x[4] = {{1, 2}}'", declaration));
   name.remove_prefix(start + 1);
   body.before += fmt::format("  {}{};\n", declaration, declaration.find('=') == std::string_view::npos ? " = {}" : "");
   if (!declaration.substr(end).starts_with('[')) {
@@ -34,7 +35,8 @@ void add_argument(Body& body, std::string_view declaration) {
   }
   body.before += fmt::format(
       "  auto* {0}_on_device = {0} + 0;\n  cudaMalloc(&{0}_on_device, sizeof {0});\n"
-      "  cudaMemcpy({0}_on_device, {0}, sizeof {0}, cudaMemcpyHostToDevice);\n", name);
+      "  cudaMemcpy({0}_on_device, {0}, sizeof {0}, cudaMemcpyHostToDevice);\n",
+      name);
   body.after += fmt::format("  cudaMemcpy({0}, {0}_on_device, sizeof {0}, cudaMemcpyDeviceToHost);\n", name);
   const std::string data = fmt::format("{}_on_device", name), item = fmt::format("sizeof *{}", name);
   const std::string count = fmt::format("sizeof {} / {}", name, item);
@@ -52,28 +54,31 @@ Body body_of(const Harness& harness) {
 }
 
 std::string main_launching(const Harness& harness, const Body& body, std::string_view kernel) {
-  return fmt::format("\nint main() {{\n{}  {}<<<dim3({}), dim3({}), {}>>>({});\n{}}}\n", body.before, kernel, harness.grid,
-                     harness.block, harness.shared_bytes, fmt::join(body.passed, ", "), body.after);
+  return fmt::format("\nint main() {{\n{}  {}<<<dim3({}), dim3({}), {}>>>({});\n{}}}\n", body.before, kernel,
+                     harness.grid, harness.block, harness.shared_bytes, fmt::join(body.passed, ", "), body.after);
 }
 
 const ptx::Function& choose_kernel(const Harness& harness, const ptx::Module& module, const std::string& file) {
   std::vector<const ptx::Function*> matching;
   std::vector<std::string> names;
   for (const ptx::Function& function : module.functions) {
-    if (!function.is_kernel || !function.defined || function.name.find("__warpproof") != std::string_view::npos) continue;
+    if (!function.is_kernel || !function.defined || function.name.find("__warpproof") != std::string_view::npos)
+      continue;
     names.push_back(ptx::readable_name(function.name));
     if (names.back() == harness.kernel || function.name == harness.kernel) return function;
     if (function.name.find(harness.kernel) != std::string_view::npos) matching.push_back(&function);
   }
   if (matching.size() == 1) return *matching[0];
   if (names.empty()) throw InputError(file + ": has neither a main() nor a kernel");
-  throw InputError(fmt::format("{}: has no main(); choose one of its kernels with --kernel: {}", file, fmt::join(names, ", ")));
+  throw InputError(
+      fmt::format("{}: has no main(); choose one of its kernels with --kernel: {}", file, fmt::join(names, ", ")));
 }
 
 void check_count(const ptx::Function& kernel, const Body& body, const std::string& file) {
   if (body.passed.size() != kernel.parameters.size())
-    throw InputError(fmt::format("{}: has no main(), and {} takes {} parameters but --arg gives {}; see docs/kernels.md", file,
-                                 ptx::readable_name(kernel.name), kernel.parameters.size(), body.passed.size()));
+    throw InputError(
+        fmt::format("{}: has no main(), and {} takes {} parameters but --arg gives {}; see docs/kernels.md", file,
+                    ptx::readable_name(kernel.name), kernel.parameters.size(), body.passed.size()));
 }
 
 }  // namespace
@@ -98,14 +103,15 @@ std::string main_for_ptx(const Harness& harness, const ptx::Module& module, cons
     });
     return !used && parameter.size() == 8;
   };
-  while (body.passed.size() < kernel.parameters.size() && unused(kernel.parameters[body.passed.size()])) body.passed.emplace_back("0L");
+  while (body.passed.size() < kernel.parameters.size() && unused(kernel.parameters[body.passed.size()]))
+    body.passed.emplace_back("0L");
   check_count(kernel, body, file);
 
   std::string sizes;
   std::vector<std::string> types;
   for (size_t i = 0; i < body.passed.size(); ++i) {
-    sizes += fmt::format("  static_assert(sizeof({0}) == {1}, \"parameter {2} of the kernel has {1} bytes\");\n", body.passed[i],
-                         kernel.parameters[i].size(), i);
+    sizes += fmt::format("  static_assert(sizeof({0}) == {1}, \"parameter {2} of the kernel has {1} bytes\");\n",
+                         body.passed[i], kernel.parameters[i].size(), i);
     types.push_back(fmt::format("Bytes<{}>", kernel.parameters[i].size()));
     body.passed[i] = fmt::format("bytes({})", body.passed[i]);
   }

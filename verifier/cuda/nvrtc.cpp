@@ -29,12 +29,14 @@ const Toolkit& toolkit() {
     else candidates = {WARPPROOF_NVRTC_PATH, "libnvrtc.so.13", "libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so"};
     Toolkit loaded{Library(candidates)};
     if (!loaded.library)
-      throw InputError("NVRTC was not found. Install it (Debian and Ubuntu: nvidia-cuda-dev; NVIDIA's and conda-forge's packages: "
-                       "cuda-nvrtc-dev), or set WARPPROOF_NVRTC to the path of libnvrtc.so");
+      throw InputError(
+          "NVRTC was not found. Install it (Debian and Ubuntu: nvidia-cuda-dev; NVIDIA's and conda-forge's packages: "
+          "cuda-nvrtc-dev), or set WARPPROOF_NVRTC to the path of libnvrtc.so");
     Dl_info info{};
     dladdr(reinterpret_cast<void*>(WARPPROOF_IMPORT(loaded.library, nvrtcVersion)), &info);
     loaded.path = fs::canonical(info.dli_fname);
-    for (const fs::path& folder : {loaded.path.parent_path().parent_path() / "include", fs::path("/usr/local/cuda/include"), fs::path("/usr/include")})
+    for (const fs::path& folder : {loaded.path.parent_path().parent_path() / "include",
+                                   fs::path("/usr/local/cuda/include"), fs::path("/usr/include")})
       if (loaded.include.empty() && fs::exists(folder / "cooperative_groups.h")) loaded.include = fs::canonical(folder);
     return loaded;
   }();
@@ -48,13 +50,15 @@ const std::map<std::string, std::string>& stand_ins() {
   static const auto headers = [] {
     std::map<std::string, std::string> all;
     for (const BuiltInFile& file : built_in_files())
-      if (file.path.starts_with("kernels/host/")) all["warpproof/" + fs::path(file.path).filename().string()] = file.text;
+      if (file.path.starts_with("kernels/host/"))
+        all["warpproof/" + fs::path(file.path).filename().string()] = file.text;
     for (auto& [name, text] : all) boost::replace_all(text, "#include \"", "#include \"warpproof/");
     all["warpproof.cuh"] = built_in_file("kernels/include/warpproof.cuh").value_or("");
-    for (const std::string name : {"assert", "stdio", "stdlib", "stdint", "stddef", "string", "math", "limits", "float", "time", "inttypes", "stdbool"})
+    for (const std::string name : {"assert", "stdio", "stdlib", "stdint", "stddef", "string", "math", "limits", "float",
+                                   "time", "inttypes", "stdbool"})
       all[name + ".h"] = all["c" + name] = "";
-    for (const char* name : {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h", "device_functions.h",
-                             "device_atomic_functions.h", "unistd.h", "new", "initializer_list"})
+    for (const char* name : {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "device_launch_parameters.h",
+                             "device_functions.h", "device_atomic_functions.h", "unistd.h", "new", "initializer_list"})
       all[name] = "";
     const auto forward = [&](const std::string& to, std::initializer_list<const char*> names) {
       for (const char* name : names) all[name] = "#include \"warpproof/" + to + "\"\n";
@@ -70,11 +74,13 @@ const std::map<std::string, std::string>& stand_ins() {
 
 std::string with_advice(std::string log) {
   constexpr std::pair<std::string_view, std::string_view> advice[] = {
-      {"cannot open source file", "a missing header of your own needs -I; docs/cuda.md lists the standard headers that can be read"},
+      {"cannot open source file",
+       "a missing header of your own needs -I; docs/cuda.md lists the standard headers that can be read"},
       {"dynamic initialization is not supported", "move the variable into main(), or give it a constant initialiser"},
       {"exception", "exceptions cannot be read; use assert() or exit()"},
       {"namespace \"std\" has no member", "docs/cuda.md lists the parts of the standard library that can be read"},
-      {"identifier \"cuda", "docs/cuda.md lists the CUDA runtime calls that can be read; put a constant in place of a device query"},
+      {"identifier \"cuda",
+       "docs/cuda.md lists the CUDA runtime calls that can be read; put a constant in place of a device query"},
   };
   log.erase(log.find_last_not_of(std::string_view("\n \0", 3)) + 1);
   for (const auto& [symptom, remedy] : advice)
@@ -83,7 +89,12 @@ std::string with_advice(std::string log) {
 }
 
 std::vector<std::string> arguments(const SourceFile& source, Build build, const std::vector<std::string>& options) {
-  std::vector<std::string> all{"-default-device", "-rdc=true", "-arch=compute_90", "-std=c++20", "-w", "-device-int128",
+  std::vector<std::string> all{"-default-device",
+                               "-rdc=true",
+                               "-arch=compute_90",
+                               "-std=c++20",
+                               "-w",
+                               "-device-int128",
                                "--pre-include=warpproof/prelude.h"};
   if (build == Build::Optimised) all.emplace_back("-lineinfo");
   else all.insert(all.end(), {"-G", "--fmad=false"});
@@ -137,8 +148,9 @@ bool is_library_file(std::string_view path) {
 std::string describe_nvrtc() {
   int major = 0, minor = 0;
   NVRTC(nvrtcVersion)(&major, &minor);
-  return fmt::format("NVRTC {}.{} at {}, {}", major, minor, toolkit().path.string(),
-                     toolkit().include.empty() ? "without the toolkit's headers" : "headers in " + toolkit().include.string());
+  return fmt::format(
+      "NVRTC {}.{} at {}, {}", major, minor, toolkit().path.string(),
+      toolkit().include.empty() ? "without the toolkit's headers" : "headers in " + toolkit().include.string());
 }
 
 }  // namespace warpproof::cuda

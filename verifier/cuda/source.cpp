@@ -1,5 +1,6 @@
 #include "verifier/cuda/source.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "verifier/cuda/nvrtc.hpp"
@@ -13,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-ptx::Module build(const SourceFile& file, Build kind, const SourceOptions& options, const std::vector<SourceFile>& headers = {}) {
+ptx::Module build(const SourceFile& file, Build kind, const SourceOptions& options,
+                  const std::vector<SourceFile>& headers = {}) {
   std::string text = compile(file, kind, options.compiler_flags, headers);
   try {
     return ptx::parse(std::move(text), file.path + " (its PTX)");

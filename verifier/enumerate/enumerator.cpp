@@ -14,13 +14,20 @@ constexpr size_t max_terms = 20'000;
 class Enumerator final : public Finder {
  public:
   Enumerator(const Task& task, Unfolding& unfolding, uint64_t budget)
-      : task_(task), unfolding_(unfolding), terms_(unfolding.terms), graph_(unfolding.graph), evaluator_(task.model, graph_),
-        orders_(task.model, graph_, evaluator_, [this] { step(); }), budget_(budget), values_(terms_) {
+      : task_(task),
+        unfolding_(unfolding),
+        terms_(unfolding.terms),
+        graph_(unfolding.graph),
+        evaluator_(task.model, graph_),
+        orders_(task.model, graph_, evaluator_, [this] { step(); }),
+        budget_(budget),
+        values_(terms_) {
     if (terms_.size() > max_terms) throw Undecided("the test is too large to enumerate");
     if (task.model.uses(Choice::TrueDependency)) dependencies_ = unfolding.possible_dependencies();
     for (uint32_t event = 0; event < graph_.events.size(); ++event) {
       all_certain_ &= unfolding.details[event].guard.is(1);
-      if (graph_.events[event].kind == EventKind::Read) choosers_.push_back({event, graph_.events[event].location, unfolding.details[event].value});
+      if (graph_.events[event].kind == EventKind::Read)
+        choosers_.push_back({event, graph_.events[event].location, unfolding.details[event].value});
     }
     all_certain_ &= dependencies_.empty() && unfolding.meetings.empty();
     read_count_ = choosers_.size();
@@ -94,7 +101,8 @@ class Enumerator final : public Finder {
   }
 
   std::optional<uint64_t> variable_value(Value variable) {
-    for (uint32_t index = first_chooser_[variable.id]; index < choosers_.size() && choosers_[index].variable == variable; ++index) {
+    for (uint32_t index = first_chooser_[variable.id];
+         index < choosers_.size() && choosers_[index].variable == variable; ++index) {
       if (choosers_[index].source == undecided) return std::nullopt;
       if (choosers_[index].source != absent) return value_of(unfolding_.details[choosers_[index].source].value);
     }
@@ -137,7 +145,8 @@ class Enumerator final : public Finder {
     for (size_t index = 0; index < decided && !all_certain_; ++index) {
       const Chooser& chooser = choosers_[index];
       const bool happens = chooser.source != absent;
-      if (chooser.event != no_event && value_of(unfolding_.details[chooser.event].guard) == uint64_t(!happens)) return false;
+      if (chooser.event != no_event && value_of(unfolding_.details[chooser.event].guard) == uint64_t(!happens))
+        return false;
       if (happens && value_of(unfolding_.details[chooser.source].guard) == 0U) return false;
     }
     return value_of(goal_) != 0U;
@@ -164,7 +173,8 @@ class Enumerator final : public Finder {
   // Asking the model about part of an execution pays only if many executions extend it.
   bool worth_pruning(size_t decided) const {
     size_t extensions = 1;
-    for (size_t index = decided; index < choosers_.size() && extensions < 64; ++index) extensions *= unfolding_.locations[choosers_[index].location].writes.size();
+    for (size_t index = decided; index < choosers_.size() && extensions < 64; ++index)
+      extensions *= unfolding_.locations[choosers_[index].location].writes.size();
     return all_certain_ && task_.options.reductions && decided <= read_count_ && extensions >= 64;
   }
 
@@ -180,7 +190,8 @@ class Enumerator final : public Finder {
       graph_is_current_ &= !is_read;
       return choose(index + 1);
     };
-    const bool done = (happens != 1U && attempt(absent)) || (happens != 0U && std::ranges::any_of(unfolding_.locations[chooser.location].writes, attempt));
+    const bool done = (happens != 1U && attempt(absent)) ||
+                      (happens != 0U && std::ranges::any_of(unfolding_.locations[chooser.location].writes, attempt));
     chooser.source = undecided;
     return done;
   }
@@ -190,12 +201,15 @@ class Enumerator final : public Finder {
   bool settle_cycles() {
     on_cycle_ = {};
     ++epoch_;
-    if (std::ranges::all_of(choosers_, [&](const Chooser& chooser) { return value_of(chooser.variable).has_value(); })) {
-      const bool solved = std::ranges::all_of(guesses_, [&](const Guess& guess) { return variable_value(guess.variable) == guess.bits; });
+    if (std::ranges::all_of(choosers_,
+                            [&](const Chooser& chooser) { return value_of(chooser.variable).has_value(); })) {
+      const bool solved = std::ranges::all_of(
+          guesses_, [&](const Guess& guess) { return variable_value(guess.variable) == guess.bits; });
       if (guesses_.empty()) return visit_();
       if (!feasible(choosers_.size()) && solved) return false;
       graph_is_current_ = false;
-      if (std::ranges::count(guesses_, true, &Guess::real) && consistent(nullptr)) throw Undecided("the model lets values come from thin air");
+      if (std::ranges::count(guesses_, true, &Guess::real) && consistent(nullptr))
+        throw Undecided("the model lets values come from thin air");
       return solved && visit_();
     }
     if (on_cycle_.known()) throw Undecided("values depend on each other in a way that cannot be enumerated");
@@ -207,7 +221,8 @@ class Enumerator final : public Finder {
       return variable_value(variable);
     };
     const auto from_zero = image(0);
-    const bool real = !from_zero || from_zero != image(*from_zero) || from_zero != image(*from_zero + 1) || from_zero != image(~*from_zero);
+    const bool real = !from_zero || from_zero != image(*from_zero) || from_zero != image(*from_zero + 1) ||
+                      from_zero != image(~*from_zero);
     guesses_.back() = {variable, from_zero.value_or(0), real};
     const bool done = settle_cycles();
     guesses_.pop_back();

@@ -13,7 +13,8 @@ void OrderSearch::prepare() {
     for (uint32_t a = 0; a < b; ++a) {
       const Event& first = graph_.events[a];
       if (!graph_.present.has(a) || first.kind != second.kind) continue;
-      if (is_fence ? !graph_.is_sc_fence(a) || !graph_.in_each_others_scope(a, b) : first.location != second.location) continue;
+      if (is_fence ? !graph_.is_sc_fence(a) || !graph_.in_each_others_scope(a, b) : first.location != second.location)
+        continue;
       Relation& possible = is_fence ? fence_pairs_ : write_pairs_;
       possible.add(a, b);
       if (first.is_initial()) {
@@ -61,7 +62,8 @@ bool OrderSearch::order(Choice choice, uint32_t first, uint32_t second) {
 
 bool OrderSearch::is_open(const Pair& pair) const {
   const Relation &chosen = graph_[pair.choice], &possible = graph_.possible[unsigned(pair.choice)];
-  return !chosen.has(pair.a, pair.b) && !chosen.has(pair.b, pair.a) && (possible.has(pair.a, pair.b) || possible.has(pair.b, pair.a));
+  return !chosen.has(pair.a, pair.b) && !chosen.has(pair.b, pair.a) &&
+         (possible.has(pair.a, pair.b) || possible.has(pair.b, pair.a));
 }
 
 bool OrderSearch::search(size_t next, const cat::Axiom* flag) {

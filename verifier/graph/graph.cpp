@@ -45,7 +45,8 @@ bool same_location(const Graph& graph, uint32_t a, uint32_t b) {
 template <Scope scope>
 bool within(const Graph& graph, uint32_t a, uint32_t b) {
   const Event &first = graph.events[a], &second = graph.events[b];
-  return !first.is_initial() && !second.is_initial() && graph.threads[first.thread].shared_with(graph.threads[second.thread]) <= scope;
+  return !first.is_initial() && !second.is_initial() &&
+         graph.threads[first.thread].shared_with(graph.threads[second.thread]) <= scope;
 }
 
 template <Relation Graph::* stored>
@@ -83,11 +84,13 @@ const Primitive primitives[] = {
     {"po", {}, [](const Graph& graph, uint32_t a, uint32_t b) { return a < b && same_thread(graph, a, b); }},
     {"int", {}, same_thread},
     {"loc", {}, same_location},
-    {"vloc", {},
+    {"vloc",
+     {},
      [](const Graph& graph, uint32_t a, uint32_t b) {
        return same_location(graph, a, b) && graph.events[a].access.alias == graph.events[b].access.alias;
      }},
-    {"rmw", {},
+    {"rmw",
+     {},
      [](const Graph& graph, uint32_t a, uint32_t b) {
        return b == a + 1 && graph.events[b].atomic && graph.events[b].kind == EventKind::Write;
      }},

@@ -21,9 +21,9 @@ struct Access {
   Proxy proxy = Proxy::Generic;
   uint8_t size = 0;
   uint8_t alignment = 1;
-  uint8_t alias = 0;                // which of the location's virtual addresses is used
-  Order failure = Order::Weak;      // if strong: a failing compare-and-swap is only a load, so ordered
-  bool reduction : 1 = false;       // `red`, whose read cannot acquire
+  uint8_t alias = 0;            // which of the location's virtual addresses is used
+  Order failure = Order::Weak;  // if strong: a failing compare-and-swap is only a load, so ordered
+  bool reduction : 1 = false;   // `red`, whose read cannot acquire
   bool is_volatile : 1 = false;
   bool is_float : 1 = false;        // a hint for reports
   bool read_only : 1 = false;       // `ld.global.nc`: the kernel must not write the location
@@ -34,14 +34,14 @@ struct Access {
 };
 
 enum class Opcode : uint8_t {
-  Compute,     // result = operation(a, b, c)
-  Identify,    // result = the special register `detail`
-  Any,         // result = any value; `detail` is 1 for a float
-  Undefined,   // result = bits that the program must not rely on
-  Maths,       // result = library function `detail` of a and b
-  Load,        // result = [a]
-  Store,       // [a] = b
-  Atomic,      // result = [a], and [a] = update `detail` by b and c
+  Compute,    // result = operation(a, b, c)
+  Identify,   // result = the special register `detail`
+  Any,        // result = any value; `detail` is 1 for a float
+  Undefined,  // result = bits that the program must not rely on
+  Maths,      // result = library function `detail` of a and b
+  Load,       // result = [a]
+  Store,      // [a] = b
+  Atomic,     // result = [a], and [a] = update `detail` by b and c
   Fence,
   Barrier,     // BarrierKind `detail`: number a, thread count b or 0, predicate c; result = trues
   Collective,  // WarpKind `detail`: among lanes a, on value b; c is a source lane or an Update
@@ -57,10 +57,23 @@ enum class Opcode : uint8_t {
 };
 
 enum class Special : uint8_t {
-  ThreadX, ThreadY, ThreadZ, BlockSizeX, BlockSizeY, BlockSizeZ,
-  BlockX, BlockY, BlockZ, GridSizeX, GridSizeY, GridSizeZ,
-  ClusterSizeX, ClusterSizeY, ClusterSizeZ,
-  DynamicSharedBytes, GridWorkspace,
+  ThreadX,
+  ThreadY,
+  ThreadZ,
+  BlockSizeX,
+  BlockSizeY,
+  BlockSizeZ,
+  BlockX,
+  BlockY,
+  BlockZ,
+  GridSizeX,
+  GridSizeY,
+  GridSizeZ,
+  ClusterSizeX,
+  ClusterSizeY,
+  ClusterSizeZ,
+  DynamicSharedBytes,
+  GridWorkspace,
 };
 
 enum class BarrierKind : uint8_t {
@@ -76,14 +89,23 @@ enum class BarrierKind : uint8_t {
 enum class WarpKind : uint8_t { Sync, Shuffle, Ballot, Match, Reduce, ActiveMask };
 
 enum class Failure : uint8_t {
-  Assertion,    // a points to the expression's text
+  Assertion,  // a points to the expression's text
   Trap,
   Unsupported,  // a indexes Program::messages
 };
 
 // The primitives under kernels/host/runtime.h, which documents them.
 enum class RuntimeCall : uint8_t {
-  Allocate, Release, SideOf, BulkCopy, BulkFill, Launch, ParameterLayout, OrderStream, Synchronize, Print,
+  Allocate,
+  Release,
+  SideOf,
+  BulkCopy,
+  BulkFill,
+  Launch,
+  ParameterLayout,
+  OrderStream,
+  Synchronize,
+  Print,
 };
 
 struct Instruction {

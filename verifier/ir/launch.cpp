@@ -44,7 +44,8 @@ std::string LaunchShape::refusal(const Program& program) const {
   if (block.count() > routine.max_threads)
     return fmt::format("a block has {} threads, and the limit is {}", block.count(), routine.max_threads);
   if (block.z > 64 || grid.y > 65535 || grid.z > 65535 || grid.x > INT32_MAX) return "a dimension is too large";
-  if (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z) return "the grid is not a whole number of clusters";
+  if (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z)
+    return "the grid is not a whole number of clusters";
   if (cluster.count() > 16) return "a cluster has more than 16 blocks";
   if (dynamic_shared > max_shared_bytes) return "it asks for more shared memory than any GPU has";
   return "";
@@ -52,7 +53,8 @@ std::string LaunchShape::refusal(const Program& program) const {
 
 uint32_t LaunchShape::threads() const {
   if (grid.count() > max_threads / block.count())
-    throw Undecided(fmt::format("a launch has more than the limit of {} threads; shrink it, or use `prove`", max_threads));
+    throw Undecided(
+        fmt::format("a launch has more than the limit of {} threads; shrink it, or use `prove`", max_threads));
   return grid.count() * block.count();
 }
 
@@ -84,8 +86,8 @@ std::optional<uint32_t> LaunchShape::block_at(uint32_t from, uint64_t shared_poi
   if (rank == 0) return from;
   if (rank > cluster.count()) return std::nullopt;
   const Dim3 at = grid.coordinates(from), inside = cluster.coordinates(rank - 1);
-  return grid.index_of({at.x - at.x % cluster.x + inside.x, at.y - at.y % cluster.y + inside.y,
-                        at.z - at.z % cluster.z + inside.z});
+  return grid.index_of(
+      {at.x - at.x % cluster.x + inside.x, at.y - at.y % cluster.y + inside.y, at.z - at.z % cluster.z + inside.z});
 }
 
 std::string LaunchShape::thread_name(uint32_t thread) const {
@@ -96,7 +98,9 @@ std::string LaunchShape::thread_name(uint32_t thread) const {
 std::string allocation_name(const Program& program, uint32_t site) {
   const Site& at = program.sites[site];
   const std::string_view line = line_of(program.files[at.file].text, at.line);
-  const auto in_name = [&](size_t index) { return index < line.size() && (std::isalnum(uint8_t(line[index])) || line[index] == '_'); };
+  const auto in_name = [&](size_t index) {
+    return index < line.size() && (std::isalnum(uint8_t(line[index])) || line[index] == '_');
+  };
   size_t start = line.find('&', at.column ? at.column - 1 : 0) + 1, end = start;
   if (start > 0) {
     while (in_name(end)) ++end;

@@ -38,7 +38,9 @@ struct LaunchShape {
 std::string allocation_name(const Program& program, uint32_t site);
 // Whether the call that frees `kind` memory may free memory of `side`.
 constexpr bool frees(Side kind, Side side) { return kind == side || (kind == Side::Device && side == Side::Managed); }
-constexpr Side side_for_copies(Side side) { return side == Side::Constant ? Side::Device : side == Side::Literal ? Side::Host : side; }
+constexpr Side side_for_copies(Side side) {
+  return side == Side::Constant ? Side::Device : side == Side::Literal ? Side::Host : side;
+}
 
 uint32_t parameter_bytes(const Routine& kernel);
 // Offset and size of a kernel's parameter in one word; 0 past the last.

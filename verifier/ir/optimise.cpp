@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "verifier/ir/flow.hpp"
 
@@ -82,8 +83,8 @@ bool promote_stack_regions(Routine& routine) {
   std::vector<bool> pinned(routine.regions.size());
   std::map<uint64_t, Value> slots;
   const auto region_of = [&](Value operand) {
-    const bool points = operand.known() && address::on_stack(operand.bits) &&
-                        address::object(operand.bits) < routine.regions.size();
+    const bool points =
+        operand.known() && address::on_stack(operand.bits) && address::object(operand.bits) < routine.regions.size();
     return points ? address::object(operand.bits) : 0;
   };
   const auto is_direct = [](const Instruction& instruction) {

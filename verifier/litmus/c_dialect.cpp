@@ -10,13 +10,16 @@ namespace {
 constexpr Access non_atomic = plain(value_bits / 8);
 
 bool is_type_word(std::string_view word) {
-  static const std::set<std::string_view> words{"int", "unsigned", "long", "short", "char", "void", "volatile", "const", "_Atomic", "bool"};
-  return words.contains(word) || word == "atomic_int" || word == "atomic_uint" || word == "atomic_long" || word.ends_with("_t");
+  static const std::set<std::string_view> words{"int",  "unsigned", "long",  "short",   "char",
+                                                "void", "volatile", "const", "_Atomic", "bool"};
+  return words.contains(word) || word == "atomic_int" || word == "atomic_uint" || word == "atomic_long" ||
+         word.ends_with("_t");
 }
 
 class FunctionReader {
  public:
-  FunctionReader(Reader& reader, ThreadBuilder& thread) : reader_(reader), in_(reader.in), thread_(thread), ir_(thread.ir) {}
+  FunctionReader(Reader& reader, ThreadBuilder& thread)
+      : reader_(reader), in_(reader.in), thread_(thread), ir_(thread.ir) {}
 
   void read() {
     for (in_.expect("("); !in_.accept(")"); in_.accept(",")) {
@@ -102,18 +105,22 @@ class FunctionReader {
   Value widen(Value holds) { return ir_.resize(holds, value_bits); }
 
   Value combine(std::string_view symbol, Value a, Value b) {
-    static const std::map<std::string_view, Op> operations{{"|", Op::Or},  {"^", Op::Xor}, {"&", Op::And},       {"+", Op::Add},
-                                                           {"-", Op::Sub}, {"*", Op::Mul}, {"/", Op::DivSigned}, {"%", Op::RemSigned}};
+    static const std::map<std::string_view, Op> operations{{"|", Op::Or},        {"^", Op::Xor},      {"&", Op::And},
+                                                           {"+", Op::Add},       {"-", Op::Sub},      {"*", Op::Mul},
+                                                           {"/", Op::DivSigned}, {"%", Op::RemSigned}};
     if (operations.contains(symbol)) return ir_.binary(operations.at(symbol), a, b);
-    const Value holds = symbol == "==" || symbol == "!=" ? ir_.equal(a, b) : symbol == "<" || symbol == ">=" ? ir_.less(a, b, true) : ir_.less(b, a, true);
+    const Value holds = symbol == "==" || symbol == "!="  ? ir_.equal(a, b)
+                        : symbol == "<" || symbol == ">=" ? ir_.less(a, b, true)
+                                                          : ir_.less(b, a, true);
     return widen(symbol.size() == 2 && symbol != "==" ? ir_.invert(holds) : holds);
   }
 
   Value expression(unsigned weakest = 0) {
     const Scanner::Nesting nesting(in_);
     // Longer symbols come first, so that "&&" is not read as "&".
-    constexpr std::pair<std::string_view, unsigned> operators[] = {{"||", 0}, {"&&", 1}, {"==", 5}, {"!=", 5}, {"<=", 6}, {">=", 6}, {"|", 2}, {"^", 3},
-                                                                   {"&", 4},  {"<", 6},  {">", 6},  {"+", 7},  {"-", 7},  {"*", 8},  {"/", 8}, {"%", 8}};
+    constexpr std::pair<std::string_view, unsigned> operators[] = {
+        {"||", 0}, {"&&", 1}, {"==", 5}, {"!=", 5}, {"<=", 6}, {">=", 6}, {"|", 2}, {"^", 3},
+        {"&", 4},  {"<", 6},  {">", 6},  {"+", 7},  {"-", 7},  {"*", 8},  {"/", 8}, {"%", 8}};
     for (Value left = unary();;) {
       const auto* found = std::ranges::find_if(operators, [&](const auto& entry) { return in_.at(entry.first); });
       if (found == std::end(operators) || found->second < weakest) return left;
@@ -123,7 +130,8 @@ class FunctionReader {
         continue;
       }
       left = ir_.copy(widen(ir_.nonzero(left)));
-      ir_.when(ir_.equal(left, found->first == "&&"), [&] { ir_.assign(left, widen(ir_.nonzero(expression(found->second + 1)))); });
+      ir_.when(ir_.equal(left, found->first == "&&"),
+               [&] { ir_.assign(left, widen(ir_.nonzero(expression(found->second + 1)))); });
     }
   }
 
@@ -158,15 +166,18 @@ class FunctionReader {
 
   Order order() {
     static const std::map<std::string_view, Order> orders{
-        {"memory_order_relaxed", Order::Relaxed}, {"memory_order_consume", Order::Acquire},        {"memory_order_acquire", Order::Acquire},
-        {"memory_order_release", Order::Release}, {"memory_order_acq_rel", Order::AcquireRelease}, {"memory_order_seq_cst", Order::Sequential}};
+        {"memory_order_relaxed", Order::Relaxed},        {"memory_order_consume", Order::Acquire},
+        {"memory_order_acquire", Order::Acquire},        {"memory_order_release", Order::Release},
+        {"memory_order_acq_rel", Order::AcquireRelease}, {"memory_order_seq_cst", Order::Sequential}};
     if (!orders.contains(in_.peek_word())) in_.fail_expecting("a memory order");
     return orders.at(in_.word(""));
   }
 
   Scope scope() {
-    static const std::map<std::string_view, Scope> scopes{
-        {"thread_scope_block", Scope::Block}, {"thread_scope_cluster", Scope::Cluster}, {"thread_scope_device", Scope::Gpu}, {"thread_scope_system", Scope::System}};
+    static const std::map<std::string_view, Scope> scopes{{"thread_scope_block", Scope::Block},
+                                                          {"thread_scope_cluster", Scope::Cluster},
+                                                          {"thread_scope_device", Scope::Gpu},
+                                                          {"thread_scope_system", Scope::System}};
     if (!in_.accept(",")) return Scope::System;
     if (!scopes.contains(in_.peek_word())) in_.fail_expecting("a thread scope");
     return scopes.at(in_.word(""));
@@ -188,13 +199,15 @@ class FunctionReader {
     const Value expected = in_register ? holder : ir_.load(holder, non_atomic);
     const Value old = ir_.atomic(Update::CompareAndSwap, pointer, expected, desired, ordering(stated, true));
     const Value succeeded = ir_.equal(old, expected);
-    ir_.when(ir_.invert(succeeded), [&] { in_register ? ir_.assign(holder, old) : ir_.store(holder, old, non_atomic); });
+    ir_.when(ir_.invert(succeeded),
+             [&] { in_register ? ir_.assign(holder, old) : ir_.store(holder, old, non_atomic); });
     return widen(succeeded);
   }
 
   Value call(std::string_view name) {
-    static const std::map<std::string_view, Update> updates{{"atomic_exchange", Update::Exchange}, {"atomic_fetch_add", Update::Add}, {"atomic_fetch_sub", Update::Add},
-                                                            {"atomic_fetch_and", Update::And},     {"atomic_fetch_or", Update::Or},   {"atomic_fetch_xor", Update::Xor}};
+    static const std::map<std::string_view, Update> updates{
+        {"atomic_exchange", Update::Exchange}, {"atomic_fetch_add", Update::Add}, {"atomic_fetch_sub", Update::Add},
+        {"atomic_fetch_and", Update::And},     {"atomic_fetch_or", Update::Or},   {"atomic_fetch_xor", Update::Xor}};
     const Value nothing = constant(0, value_bits);
     if (name == "atomic_thread_fence") {
       const Order fence_order = order();
@@ -203,7 +216,8 @@ class FunctionReader {
     }
     const bool stated = name.ends_with("_explicit");
     const std::string_view base = name.substr(0, name.size() - (stated ? 9 : 0));
-    if (base != "atomic_load" && base != "atomic_store" && base != "atomic_compare_exchange_strong" && !updates.contains(base))
+    if (base != "atomic_load" && base != "atomic_store" && base != "atomic_compare_exchange_strong" &&
+        !updates.contains(base))
       in_.fail("the function " + std::string(name) + " is not supported in C tests");
     const Value pointer = expression();
     if (base == "atomic_load") return ir_.load(pointer, ordering(stated));
@@ -229,7 +243,9 @@ void read_c_threads(Reader& reader) {
     reader.in.accept_word("void");
     reader.in.expect_word("P" + std::to_string(index));
     const uint32_t apart = 1 << 20 | index;
-    FunctionReader(reader, reader.add_thread(reader.in.peek() == '@' ? read_placement(reader) : Placement{apart, apart, apart})).read();
+    FunctionReader(reader,
+                   reader.add_thread(reader.in.peek() == '@' ? read_placement(reader) : Placement{apart, apart, apart}))
+        .read();
   } while (!reader.at_condition());
 }
 

@@ -81,7 +81,9 @@ class FormulaReader {
 
 void renumber(Predicate& predicate, const std::vector<uint32_t>& position) {
   const auto rename = [&](Value& value) {
-    if (!value.known()) value.id = 1 + (value.id >= first_temporary ? value.id - first_temporary + position.size() : position[value.id - 1]);
+    if (!value.known())
+      value.id =
+          1 + (value.id >= first_temporary ? value.id - first_temporary + position.size() : position[value.id - 1]);
   };
   for (Instruction& instruction : predicate.code) {
     rename(instruction.result);
@@ -92,11 +94,14 @@ void renumber(Predicate& predicate, const std::vector<uint32_t>& position) {
 
 // herd7 lists registers by thread and name, then locations by name.
 void sort_observed(Litmus& litmus) {
-  const auto key = [](const Observed& observed) { return std::pair(observed.thread.value_or(~0U), std::string_view(observed.name)); };
+  const auto key = [](const Observed& observed) {
+    return std::pair(observed.thread.value_or(~0U), std::string_view(observed.name));
+  };
   std::vector<Observed> sorted = litmus.observed;
   std::ranges::sort(sorted, {}, key);
   std::vector<uint32_t> position;
-  for (const Observed& observed : litmus.observed) position.push_back(std::ranges::lower_bound(sorted, key(observed), {}, key) - sorted.begin());
+  for (const Observed& observed : litmus.observed)
+    position.push_back(std::ranges::lower_bound(sorted, key(observed), {}, key) - sorted.begin());
   litmus.observed = std::move(sorted);
   renumber(litmus.condition, position);
   renumber(litmus.filter, position);
@@ -117,7 +122,8 @@ void read_condition(Reader& reader) {
     const std::string full = observed_name(litmus.dialect, thread, name);
     const size_t index = std::ranges::find(litmus.observed, full, &Observed::name) - litmus.observed.begin();
     if (index == litmus.observed.size()) {
-      const uint32_t where = thread ? reader.threads[*thread].reg(register_name(litmus.dialect, name)).id : reader.location(name).global;
+      const uint32_t where =
+          thread ? reader.threads[*thread].reg(register_name(litmus.dialect, name)).id : reader.location(name).global;
       litmus.observed.push_back({full, thread, where, false});
     }
     litmus.observed[index].shown |= shown;

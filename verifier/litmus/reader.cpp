@@ -16,7 +16,8 @@ Dialect read_title(Scanner& in, std::string& name) {
   const unsigned line = in.line();
   const std::string dialect = boost::to_upper_copy(std::string(in.word("a dialect: PTX, C or X86")));
   if (dialect != "PTX" && dialect != "C" && dialect != "X86")
-    throw InputError(in.file(), line, "the dialect " + dialect + " is not supported; the first word must be PTX, C or X86");
+    throw InputError(in.file(), line,
+                     "the dialect " + dialect + " is not supported; the first word must be PTX, C or X86");
   if (in.line() == line) name = in.take_until(" \t\n{");
   while (!in.at_end() && in.peek() != '{') {
     if (in.peek() == '"') in.quoted();
@@ -42,7 +43,8 @@ uint64_t initial_value(Reader& reader) {
 void read_alias(Reader& reader, std::string_view name) {
   Scanner& in = reader.in;
   const std::string_view proxy = in.word("a proxy");
-  if (proxy != "generic" && proxy != "surface" && proxy != "texture" && proxy != "constant") in.fail("unknown proxy " + std::string(proxy));
+  if (proxy != "generic" && proxy != "surface" && proxy != "texture" && proxy != "constant")
+    in.fail("unknown proxy " + std::string(proxy));
   in.expect_word("aliases");
   Location target = reader.location(in.word("a location"));
   if (reader.locations.size() > UINT8_MAX) in.fail("more than the limit of 255 locations in a test with aliases");
@@ -70,7 +72,8 @@ InitialRegisters read_initial_state(Reader& reader) {
       const uint32_t global = reader.location(name).global;
       const uint64_t value = initial_value(reader);
       reader.program.globals[global].initial.clear();
-      for (unsigned shift = 0; shift < value_bits; shift += 8) reader.program.globals[global].initial.push_back(value >> shift);
+      for (unsigned shift = 0; shift < value_bits; shift += 8)
+        reader.program.globals[global].initial.push_back(value >> shift);
     }
     if (in.peek() != '}') in.expect(";");
   }
@@ -105,7 +108,8 @@ ThreadBuilder::Target& ThreadBuilder::target(std::string_view label) {
 }
 
 void ThreadBuilder::place(std::string_view label, const Scanner& in) {
-  if (std::exchange(target(label).placed, true)) in.fail("the label " + std::string(label) + " appears twice in one thread");
+  if (std::exchange(target(label).placed, true))
+    in.fail("the label " + std::string(label) + " appears twice in one thread");
   ir.place(target(label).label);
 }
 
@@ -122,7 +126,8 @@ void ThreadBuilder::finish(const std::string& file, const std::map<std::string, 
   // Which registers exist is known only now, so their initial values go in front afterwards.
   const size_t body = routine.code.size();
   ir.site = 0;
-  for (const auto& [name, target] : registers_) ir.assign(target, constant(initial.contains(name) ? initial.at(name) : 0, value_bits));
+  for (const auto& [name, target] : registers_)
+    ir.assign(target, constant(initial.contains(name) ? initial.at(name) : 0, value_bits));
   std::rotate(routine.code.begin(), routine.code.begin() + long(body), routine.code.end());
   for (Instruction& instruction : routine.code)
     if (instruction.code == Opcode::Jump) instruction.detail += registers_.size();
@@ -143,7 +148,8 @@ ThreadBuilder& Reader::add_thread(Placement placement) {
 
 bool Reader::at_condition() const {
   const std::string_view word = in.peek_word();
-  return in.at_end() || in.peek() == '~' || word == "exists" || word == "forall" || word == "filter" || word == "locations" || word == "final";
+  return in.at_end() || in.peek() == '~' || word == "exists" || word == "forall" || word == "filter" ||
+         word == "locations" || word == "final";
 }
 
 void read_table(Reader& reader, Placement (*heading)(Reader&), void (*instruction)(Reader&, ThreadBuilder&)) {
@@ -157,7 +163,8 @@ void read_table(Reader& reader, Placement (*heading)(Reader&), void (*instructio
   while (!reader.at_condition()) {
     for (ThreadBuilder& thread : reader.threads) {
       if (&thread != &reader.threads.front()) in.expect("|");
-      if (const std::string_view word = in.peek_word(); !word.empty() && in.rest().substr(word.size()).starts_with(':')) {
+      if (const std::string_view word = in.peek_word();
+          !word.empty() && in.rest().substr(word.size()).starts_with(':')) {
         thread.place(word, in);
         in.take(word.size() + 1);
       }
@@ -174,7 +181,9 @@ Program read(SourceFile file) {
   Reader reader{program, litmus, Scanner(source.text, source.path, {".", true})};
   litmus.dialect = read_title(reader.in, litmus.name);
   InitialRegisters initial = read_initial_state(reader);
-  (litmus.dialect == Dialect::Ptx ? read_ptx_threads : litmus.dialect == Dialect::C ? read_c_threads : read_x86_threads)(reader);
+  (litmus.dialect == Dialect::Ptx ? read_ptx_threads
+   : litmus.dialect == Dialect::C ? read_c_threads
+                                  : read_x86_threads)(reader);
   read_condition(reader);
   for (uint32_t index = 0; index < reader.threads.size(); ++index) {
     ThreadBuilder& thread = reader.threads[index];

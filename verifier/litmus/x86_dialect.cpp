@@ -16,19 +16,26 @@ struct Operand {
 
 class InstructionReader {
  public:
-  InstructionReader(Reader& reader, ThreadBuilder& thread) : reader_(reader), in_(reader.in), thread_(thread), ir_(thread.ir) {}
+  InstructionReader(Reader& reader, ThreadBuilder& thread)
+      : reader_(reader), in_(reader.in), thread_(thread), ir_(thread.ir) {}
 
   void read() {
-    static const std::map<std::string_view, Order> fences{{"MFENCE", Order::Sequential}, {"LFENCE", Order::Acquire}, {"SFENCE", Order::Release}};
-    static const std::map<std::string_view, Update> updates{{"ADD", Update::Add}, {"INC", Update::Add}, {"DEC", Update::Add}, {"SUB", Update::Add},
-                                                            {"XADD", Update::Add}, {"AND", Update::And}, {"OR", Update::Or}, {"XOR", Update::Xor}};
+    static const std::map<std::string_view, Order> fences{
+        {"MFENCE", Order::Sequential}, {"LFENCE", Order::Acquire}, {"SFENCE", Order::Release}};
+    static const std::map<std::string_view, Update> updates{
+        {"ADD", Update::Add},  {"INC", Update::Add}, {"DEC", Update::Add}, {"SUB", Update::Add},
+        {"XADD", Update::Add}, {"AND", Update::And}, {"OR", Update::Or},   {"XOR", Update::Xor}};
     std::string opcode = word();
     const bool locked = opcode == "LOCK";
     if (locked) in_.accept(";"), opcode = word();
     if (fences.contains(opcode)) return ir_.fence(fences.at(opcode), Scope::System);
     if (opcode == "JMP" || opcode == "JE" || opcode == "JNE") {
       const Value zero = ir_.nonzero(zero_flag());
-      return thread_.jump(in_.word("a label"), opcode == "JMP" ? truth(true) : opcode == "JE" ? zero : ir_.invert(zero), in_);
+      return thread_.jump(in_.word("a label"),
+                          opcode == "JMP"  ? truth(true)
+                          : opcode == "JE" ? zero
+                                           : ir_.invert(zero),
+                          in_);
     }
     if (opcode != "MOV" && opcode != "XCHG" && opcode != "CMP" && opcode != "CMPXCHG" && !updates.contains(opcode))
       in_.fail("the instruction " + opcode + " is not supported in X86 tests");
@@ -41,7 +48,8 @@ class InstructionReader {
       return put(source, modify(target, Update::Exchange, get(source), {}, true));
     }
     if (opcode == "CMPXCHG") {
-      const Value accumulator = thread_.reg("EAX"), old = modify(target, Update::CompareAndSwap, accumulator, get(source), locked);
+      const Value accumulator = thread_.reg("EAX"),
+                  old = modify(target, Update::CompareAndSwap, accumulator, get(source), locked);
       set_zero_flag(ir_.sub(old, accumulator));
       return ir_.assign(accumulator, old);
     }

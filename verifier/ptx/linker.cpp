@@ -96,7 +96,8 @@ void Linker::initialise(const Module& module, const Declaration& declared, uint3
       throw Undecided("the initialiser of " + std::string(declared.name) + " names an unknown symbol");
     }
     if (!element.parts.empty() && element.number) bits = (bits & element.number) >> std::countr_zero(element.number);
-    for (unsigned shift = 0; shift < std::min(64U, declared.type.total_width()); shift += 8) bytes.push_back(bits >> shift);
+    for (unsigned shift = 0; shift < std::min(64U, declared.type.total_width()); shift += 8)
+      bytes.push_back(bits >> shift);
   }
   bytes.resize(std::min<uint64_t>(bytes.size(), declared.size()));
   program_.globals[index].initial = std::move(bytes);
@@ -138,7 +139,8 @@ std::vector<std::pair<const Function*, uint64_t>> Linker::pointer_targets(const 
   const auto note = [&](const Statement& statement) {
     if (statement.opcode() == "mov" && statement.operands.size() == 2) names.insert(statement.operands[1].name);
     for (const Declaration& declared : statement.declarations)
-      for (const Operand& element : declared.initial) names.insert(element.parts.empty() ? element.name : element.parts[0].name);
+      for (const Operand& element : declared.initial)
+        names.insert(element.parts.empty() ? element.name : element.parts[0].name);
   };
   for_each_statement(module.variables, note);
   for (const Function& function : module.functions) for_each_statement(function.body, note);

@@ -8,7 +8,8 @@ namespace warpproof::ptx {
 namespace {
 
 // A queue entry, one for each word in flight.
-constexpr uint64_t target_field = 0, source_field = 8, group_field = 16, value_field = 24, mask_field = 28, entry_bytes = 32;
+constexpr uint64_t target_field = 0, source_field = 8, group_field = 16, value_field = 24, mask_field = 28,
+                   entry_bytes = 32;
 constexpr Access word{.size = 4, .alignment = 4};
 
 Value entry_at(Builder& ir, const Lowering::CopyQueue& queue, Value position) {
@@ -69,7 +70,8 @@ void wait(Lowering& lowering, uint64_t groups_left_pending) {
 }  // namespace
 
 bool lower_async_copy(Lowering& lowering, Decoded& instruction) {
-  if (instruction.opcode != "cp" || !instruction.take("async") || instruction.take_one({"bulk", "mbarrier"})) return false;
+  if (instruction.opcode != "cp" || !instruction.take("async") || instruction.take_one({"bulk", "mbarrier"}))
+    return false;
   const Value group = lowering.copy_queue().group;
   if (group.known()) return false;
   const auto mode = instruction.take_one({"commit_group", "wait_all", "wait_group"});

@@ -20,14 +20,16 @@ void block_barrier(Lowering& lowering, Decoded& instruction) {
   const unsigned reduces = mode == 2;
   const BarrierKind kind = mode == 1 ? BarrierKind::Arrive : aligned ? BarrierKind::Aligned : BarrierKind::Unaligned;
   const Value number = lowering.read(instruction[reduces], 32);
-  const Value count = instruction.size() > 1 + 2 * reduces ? lowering.read(instruction[reduces + 1], 32) : constant(0, 32);
+  const Value count =
+      instruction.size() > 1 + 2 * reduces ? lowering.read(instruction[reduces + 1], 32) : constant(0, 32);
   Value predicate = reduces ? lowering.read(instruction[instruction.size() - 1], 1) : truth(false);
   const unsigned reduction = reduces ? instruction.require_one({"popc", "or", "and"}) : 0;
   if (reduction == 2) predicate = ir.invert(predicate);
   Instruction& barrier = ir.emit(Opcode::Barrier, kind, {number, count, predicate}, 32);
   barrier.access = {Order::AcquireRelease, Scope::Block};
   const Value trues = barrier.result;
-  if (reduces) lowering.write(instruction[0], reduction == 0 ? trues : reduction == 1 ? ir.nonzero(trues) : ir.equal(trues, 0));
+  if (reduces)
+    lowering.write(instruction[0], reduction == 0 ? trues : reduction == 1 ? ir.nonzero(trues) : ir.equal(trues, 0));
 }
 
 void mbarrier_operation(Lowering& lowering, Decoded& instruction) {
@@ -43,15 +45,18 @@ void mbarrier_operation(Lowering& lowering, Decoded& instruction) {
   const unsigned mode = instruction.require_one({"init", "inval", "arrive", "arrive_drop", "test_wait", "try_wait"});
   const Value pointer = lowering.pointer(instruction[mode < 2 ? 0 : 1], shared);
   if (mode < 2) {
-    const Value state = mode == 0 ? ir.binary(Op::Mul, count(1), 1 + (1ULL << mbarrier::expected_shift)) : lowering.undefined(64);
+    const Value state =
+        mode == 0 ? ir.binary(Op::Mul, count(1), 1 + (1ULL << mbarrier::expected_shift)) : lowering.undefined(64);
     ir.store(pointer, state, word_access(Order::Weak));
   } else if (mode < 4) {
     instruction.take("noComplete");
     const Update update = mode == 2 ? Update::MbarrierArrive : Update::MbarrierArriveAndDrop;
-    const Value old = ir.atomic(update, pointer, instruction.size() > 2 ? count(2) : constant(1, 64), {}, word_access(Order::Release));
+    const Value old = ir.atomic(update, pointer, instruction.size() > 2 ? count(2) : constant(1, 64), {},
+                                word_access(Order::Release));
     lowering.write(instruction[0], ir.binary(Op::And, old, 1ULL << mbarrier::phase_shift));
   } else {
-    const Value awaited = instruction.take("parity") ? lowering.read(instruction[2], 1) : phase(lowering.read(instruction[2], 64));
+    const Value awaited =
+        instruction.take("parity") ? lowering.read(instruction[2], 1) : phase(lowering.read(instruction[2], 64));
     // Only a wait that succeeds acquires, so a relaxed look comes first.
     const Access access = word_access(Order::Acquire);
     Access look = access;

@@ -61,7 +61,8 @@ Value find_nth_set(Builder& ir, Value mask, Value base, Value offset) {
   for (unsigned bit = 0; bit < 32; ++bit) {
     const Value passed = ir.select(downwards, ir.binary(Op::And, to_base, ~low_bits(bit)),
                                    ir.binary(Op::And, from_base, low_bits(bit + 1)));
-    const Value reached = ir.select(ir.equal(offset, 0), ir.equal(base, bit), ir.equal(ir.unary(Op::CountOnes, passed), wanted));
+    const Value reached =
+        ir.select(ir.equal(offset, 0), ir.equal(base, bit), ir.equal(ir.unary(Op::CountOnes, passed), wanted));
     found = ir.select(ir.both(ir.extract(mask, bit, 1), reached), constant(bit, 32), found);
   }
   return found;
@@ -105,7 +106,8 @@ std::optional<Value> compute(Lowering& lowering, Decoded& instruction) {
   if (opcode == "cnot") return ir.equal(source(1), 0);
   if (opcode == "shl") return shift(ir, Op::ShiftLeft, source(1), word(2));
   if (opcode == "shr")
-    return shift(ir, instruction.type().is_signed() ? Op::ShiftRightSigned : Op::ShiftRightUnsigned, source(1), word(2));
+    return shift(ir, instruction.type().is_signed() ? Op::ShiftRightSigned : Op::ShiftRightUnsigned, source(1),
+                 word(2));
   if (opcode == "popc") return ir.unary(Op::CountOnes, source(1));
   if (opcode == "clz") return ir.unary(Op::CountLeadingZeros, source(1));
   if (opcode == "brev") return ir.unary(Op::ReverseBits, source(1));
@@ -114,7 +116,8 @@ std::optional<Value> compute(Lowering& lowering, Decoded& instruction) {
   if (opcode == "bfe") return extract_field(ir, source(1), byte(2), byte(3), instruction.type().is_signed());
   if (opcode == "bfi") {
     const Value field = shift(ir, Op::ShiftLeft, low_mask(ir, byte(4), instruction.type().width), byte(3));
-    return ir.either(ir.both(source(2), ir.invert(field)), ir.both(shift(ir, Op::ShiftLeft, source(1), byte(3)), field));
+    return ir.either(ir.both(source(2), ir.invert(field)),
+                     ir.both(shift(ir, Op::ShiftLeft, source(1), byte(3)), field));
   }
   if (opcode == "bmsk") {
     const bool wraps = instruction.require_one({"clamp", "wrap"});
@@ -122,7 +125,8 @@ std::optional<Value> compute(Lowering& lowering, Decoded& instruction) {
   }
   if (opcode == "shf") {
     const bool right = instruction.require_one({"l", "r"}), wraps = instruction.require_one({"clamp", "wrap"});
-    const Value shifted = shift(ir, right ? Op::ShiftRightUnsigned : Op::ShiftLeft, ir.concatenate(word(2), word(1)), count(3, wraps));
+    const Value shifted =
+        shift(ir, right ? Op::ShiftRightUnsigned : Op::ShiftLeft, ir.concatenate(word(2), word(1)), count(3, wraps));
     return ir.extract(shifted, right ? 0 : 32, 32);
   }
   if (opcode == "prmt") return permute_bytes(ir, ir.concatenate(word(2), word(1)), word(3));

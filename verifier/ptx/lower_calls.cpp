@@ -13,8 +13,8 @@ constexpr long max_recursion = 24;
 constexpr size_t max_size_for_recursion = 200'000, max_call_depth = 150;
 
 // Names of RuntimeCall's values, in order.
-constexpr std::string_view runtime_calls[] = {"allocate", "release", "side_of", "bulk_copy", "bulk_fill",
-                                              "launch", "parameter_layout", "order_stream", "synchronize"};
+constexpr std::string_view runtime_calls[] = {"allocate", "release",          "side_of",      "bulk_copy",  "bulk_fill",
+                                              "launch",   "parameter_layout", "order_stream", "synchronize"};
 constexpr std::string_view intrinsic_prefix = "__warpproof_";
 
 }  // namespace
@@ -52,7 +52,8 @@ void Lowering::lower_call(Decoded& instruction) {
   ir.place(done);
 }
 
-void Lowering::call(const Function& callee, const std::vector<Binding>& results, const std::vector<Binding>& arguments) {
+void Lowering::call(const Function& callee, const std::vector<Binding>& results,
+                    const std::vector<Binding>& arguments) {
   if (!callee.defined || find_maths(callee.name)) {
     std::vector<Value> values;
     for (const Binding& argument : arguments)
@@ -114,28 +115,12 @@ std::optional<Value> Lowering::intrinsic(const Function& callee, const std::vect
   if (name == "exit") return ir.emit(Opcode::Exit, 0, operands).result;
   if (name == "copy_word" || name == "copy_byte" || name == "set_word" || name == "set_byte") {
     const Access access{.size = uint8_t(name.ends_with("word") ? 4 : 1), .copies = true};
-    const Value value = name.starts_with("copy") ? ir.load(operands[1], access) : ir.resize(operands[1], access.size * 8);
+    const Value value =
+        name.starts_with("copy") ? ir.load(operands[1], access) : ir.resize(operands[1], access.size * 8);
     ir.store(operands[0], value, access);
     return Value{};
   }
   return annotation(name, operands);
-}
-
-// The calls behind warpproof.cuh. Widths and kinds are in the names, so they need no constants.
-std::optional<Value> Lowering::annotation(std::string_view name, const std::array<Value, 4>& arguments) {
-  if (name == "assume") return ir.emit(Opcode::Assume, 0, {ir.nonzero(arguments[0])}).result;
-  const auto type = Type::named(name.substr(name.rfind('_') + 1));
-  if (!type) return std::nullopt;
-  if (name.starts_with("any_")) return ir.emit(Opcode::Any, type->is_float(), {}, type->width).result;
-  if (!name.starts_with("contributes_")) return std::nullopt;
-  const std::string opcode = "contributes." + std::string(name.substr(12, name.rfind('_') - 12)) + "." +
-                             std::string(name.substr(name.rfind('_') + 1));
-  const Statement statement{.name = opcode};
-  Decoded decoded(statement);
-  Instruction& claim = ir.emit(Opcode::Contribute, take_update(decoded), {arguments[0], ir.resize(arguments[1], type->width)});
-  claim.operation.format = type->format;
-  claim.access = {.size = uint8_t(type->width / 8), .is_float = type->is_float()};
-  return Value{};
 }
 
 }  // namespace warpproof::ptx

@@ -10,12 +10,14 @@ enum Ordering : uint8_t { Less = 1, Same = 2, Greater = 4, Unordered = 8 };
 
 unsigned take_orderings(Decoded& instruction) {
   if (const auto index = instruction.take_one({"lo", "", "ls", "hi", "", "hs"})) return *index + 1;
-  return 1 + instruction.require_one({"lt", "eq", "le", "gt", "ne", "ge", "num", "nan", "ltu", "equ", "leu", "gtu", "neu", "geu"});
+  return 1 + instruction.require_one(
+                 {"lt", "eq", "le", "gt", "ne", "ge", "num", "nan", "ltu", "equ", "leu", "gtu", "neu", "geu"});
 }
 
 Value compare(Builder& ir, unsigned orderings, Type type, Value a, Value b) {
   const unsigned every = type.is_float() ? 15 : 7;
-  if (std::popcount(orderings) > std::popcount(every) / 2) return ir.invert(compare(ir, every & ~orderings, type, a, b));
+  if (std::popcount(orderings) > std::popcount(every) / 2)
+    return ir.invert(compare(ir, every & ~orderings, type, a, b));
   const auto less = [&](Value x, Value y) {
     return type.is_float() ? ir.float_less(x, y, type.format) : ir.less(x, y, type.is_signed());
   };
@@ -58,7 +60,8 @@ Value classify(Builder& ir, Decoded& instruction, Value a) {
   const Value size = ir.magnitude(a), infinity = constant(layout.infinity(), a.width);
   const Value subnormal = ir.both(ir.nonzero(size), ir.less(size, constant(1ULL << layout.fraction_bits, a.width)));
   const Value finite = ir.less(size, infinity), nan = ir.less(infinity, size);
-  const Value answers[] = {finite, ir.equal(size, infinity), ir.invert(nan), nan, ir.both(finite, ir.invert(subnormal)), subnormal};
+  const Value answers[] = {
+      finite, ir.equal(size, infinity), ir.invert(nan), nan, ir.both(finite, ir.invert(subnormal)), subnormal};
   return answers[instruction.require_one({"finite", "infinite", "number", "notanumber", "normal", "subnormal"})];
 }
 
@@ -74,7 +77,8 @@ bool lower_comparison(Lowering& lowering, Decoded& instruction) {
     lowering.write(instruction[0], ir.select(lowering.read(instruction[3], 1), source(1), source(2)));
   } else if (opcode == "slct") {
     const Type tested = instruction.type(1);
-    const Value chooses = compare(ir, Same | Greater, tested, lowering.read(instruction[3], tested), constant(0, tested.width));
+    const Value chooses =
+        compare(ir, Same | Greater, tested, lowering.read(instruction[3], tested), constant(0, tested.width));
     lowering.write(instruction[0], ir.select(chooses, source(1), source(2)));
   } else if (opcode == "testp") {
     lowering.write(instruction[0], classify(ir, instruction, source(1)));

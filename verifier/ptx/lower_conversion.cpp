@@ -29,11 +29,14 @@ Value convert(Builder& ir, const Conversion& conversion, Value value) {
   const Type to = conversion.to, from = conversion.from;
   if (!to.is_float() && !from.is_float()) return between_integers(ir, conversion, value);
   const auto flushed = [&](Value bits, Type type) {
-    return conversion.flushes && type.is_float() && type.format == Format::Single ? ir.flush_subnormal(bits, type.format) : bits;
+    return conversion.flushes && type.is_float() && type.format == Format::Single
+               ? ir.flush_subnormal(bits, type.format)
+               : bits;
   };
   value = flushed(value, from);
   if (!to.is_float()) {
-    const Value number = ir.apply(conversion.operation(to.is_signed() ? Op::FloatToSigned : Op::FloatToUnsigned), value);
+    const Value number =
+        ir.apply(conversion.operation(to.is_signed() ? Op::FloatToSigned : Op::FloatToUnsigned), value);
     if (from.width < 64 && to.width < 64) return number;
     return ir.select(ir.is_nan(value, from.format), constant(1ULL << (to.width - 1), to.width), number);
   }
@@ -48,10 +51,16 @@ Value convert(Builder& ir, const Conversion& conversion, Value value) {
 
 bool lower_conversion(Lowering& lowering, Decoded& instruction) {
   if (instruction.opcode != "cvt") return false;
-  const Conversion conversion{instruction.type(0), instruction.type(1), instruction.take_one({"rn", "rz", "rm", "rp"}),
-                              instruction.take_one({"rni", "rzi", "rmi", "rpi"}), instruction.take("ftz"), instruction.take("sat")};
+  const Conversion conversion{instruction.type(0),
+                              instruction.type(1),
+                              instruction.take_one({"rn", "rz", "rm", "rp"}),
+                              instruction.take_one({"rni", "rzi", "rmi", "rpi"}),
+                              instruction.take("ftz"),
+                              instruction.take("sat")};
   if (conversion.from.lanes != 1) throw NotSupported{};
-  const auto converted = [&](unsigned index) { return convert(lowering.ir, conversion, lowering.read(instruction[index], conversion.from)); };
+  const auto converted = [&](unsigned index) {
+    return convert(lowering.ir, conversion, lowering.read(instruction[index], conversion.from));
+  };
   const Value result = conversion.to.lanes == 2 ? lowering.ir.concatenate(converted(1), converted(2)) : converted(1);
   lowering.write(instruction[0], result, conversion.to.is_signed());
   return true;

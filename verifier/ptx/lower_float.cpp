@@ -85,7 +85,8 @@ class FloatInstruction {
     if (opcode == "neg") return negated(source(1));
     if (opcode == "abs") return ir_.magnitude(source(1));
     if (opcode == "min" || opcode == "max") return extreme(opcode == "max");
-    if (opcode == "copysign") return ir_.either(ir_.binary(Op::And, source(1), layout_.sign()), ir_.magnitude(source(2)));
+    if (opcode == "copysign")
+      return ir_.either(ir_.binary(Op::And, source(1), layout_.sign()), ir_.magnitude(source(2)));
     throw NotSupported{};
   }
 
@@ -108,8 +109,9 @@ Value saturate(Algebra& algebra, Value value, Format format) {
 }
 
 bool lower_float(Lowering& lowering, Decoded& instruction) {
-  static const std::set<std::string_view> opcodes{"add", "sub", "mul", "fma", "mad", "div", "rcp", "sqrt", "rsqrt", "neg",
-                                                  "abs", "min", "max", "copysign", "ex2", "lg2", "sin", "cos", "tanh"};
+  static const std::set<std::string_view> opcodes{"add",  "sub",   "mul", "fma", "mad", "div", "rcp",
+                                                  "sqrt", "rsqrt", "neg", "abs", "min", "max", "copysign",
+                                                  "ex2",  "lg2",   "sin", "cos", "tanh"};
   if (!opcodes.contains(instruction.opcode) || !instruction.type().is_float()) return false;
   lowering.write(instruction[0], FloatInstruction(lowering, instruction).result());
   return true;

@@ -39,7 +39,8 @@ Value dot_product(Lowering& lowering, Decoded& instruction) {
   Value total = lowering.read(instruction[3], 32);
   for (unsigned shift = 0; shift < 32; shift += 8) {
     const auto byte = [&](unsigned which) {
-      return ir.resize(ir.extract(lowering.read(instruction[which + 1], 32), shift, 8), 32, instruction.type(which).is_signed());
+      return ir.resize(ir.extract(lowering.read(instruction[which + 1], 32), shift, 8), 32,
+                       instruction.type(which).is_signed());
     };
     total = ir.add(total, ir.binary(Op::Mul, byte(0), byte(1)));
   }

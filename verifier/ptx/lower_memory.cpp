@@ -53,7 +53,8 @@ void atomic(Lowering& lowering, Decoded& instruction) {
   Value old;
   for (unsigned lane = 0; lane < type.lanes; ++lane) {
     const auto perform = [&](Update how) {
-      return ir.atomic(how, ir.add(pointer, uint64_t(lane) * access.size), ir.extract(a, lane * type.width, type.width), b, access, type.format);
+      return ir.atomic(how, ir.add(pointer, uint64_t(lane) * access.size), ir.extract(a, lane * type.width, type.width),
+                       b, access, type.format);
     };
     if (update == Update::FloatAdd && !keeps_subnormals) {
       // Only global memory flushes subnormals.
@@ -104,7 +105,8 @@ std::optional<Value> address_arithmetic(Lowering& lowering, Decoded& instruction
   if (opcode == "isspacep") {
     if (instruction.take("shared::cluster")) return in_space(ir, source(), Space::Shared);
     if (instruction.take_one({"shared", "shared::cta"}))
-      return ir.both(in_space(ir, source(), Space::Shared), ir.either(ir.equal(rank(), 0), ir.equal(rank(), own_rank())));
+      return ir.both(in_space(ir, source(), Space::Shared),
+                     ir.either(ir.equal(rank(), 0), ir.equal(rank(), own_rank())));
     constexpr Space spaces[] = {Space::Global, Space::Local, Space::Parameter};
     return in_space(ir, source(), spaces[instruction.require_one({"global", "local", "param"})]);
   }
@@ -124,7 +126,8 @@ std::optional<Value> address_arithmetic(Lowering& lowering, Decoded& instruction
 
 Access take_access(Decoded& instruction, Order order, Scope scope) {
   Access access{order, scope};
-  if (const auto index = instruction.take_one({"weak", "relaxed", "acquire", "release", "acq_rel", "sc"})) access.order = Order(*index);
+  if (const auto index = instruction.take_one({"weak", "relaxed", "acquire", "release", "acq_rel", "sc"}))
+    access.order = Order(*index);
   if (const auto index = instruction.take_one({"cta", "cluster", "gpu", "sys"})) access.scope = Scope(*index);
   if (instruction.take_one({"volatile", "mmio"})) access = {.order = Order::Relaxed, .is_volatile = true};
   instruction.ignore_cache_hints();

@@ -48,7 +48,9 @@ std::optional<Value> lane_mask(Algebra& ir, Value lane, std::string_view relatio
 
 }  // namespace
 
-Value Lowering::thread_in_block() { return linear(ir, axes(*this, Special::ThreadX), axes(*this, Special::BlockSizeX)); }
+Value Lowering::thread_in_block() {
+  return linear(ir, axes(*this, Special::ThreadX), axes(*this, Special::BlockSizeX));
+}
 
 Value Lowering::lane() { return ir.binary(Op::And, thread_in_block(), 31); }
 
@@ -60,7 +62,8 @@ std::optional<Value> Lowering::special_register(std::string_view name) {
   if (name == "WARP_SZ") return constant(32, 32);
   if (!name.starts_with('%')) return std::nullopt;
   if (name.size() > 2 && name[name.size() - 2] == '.' && name.back() >= 'x' && name.back() <= 'z')
-    if (const auto values = vector_register(*this, name.substr(0, name.size() - 2))) return (*values)[name.back() - 'x'];
+    if (const auto values = vector_register(*this, name.substr(0, name.size() - 2)))
+      return (*values)[name.back() - 'x'];
   if (name == "%laneid") return lane();
   if (name.starts_with("%lanemask_")) return lane_mask(ir, lane(), name.substr(10));
   if (name == "%cluster_ctarank") return cluster_rank();

@@ -7,9 +7,11 @@ namespace {
 
 class Collective {
  public:
-  Collective(Lowering& lowering, Decoded& instruction) : lowering_(lowering), ir_(lowering.ir), instruction_(instruction) {
+  Collective(Lowering& lowering, Decoded& instruction)
+      : lowering_(lowering), ir_(lowering.ir), instruction_(instruction) {
     // The forms without .sync act on whichever lanes happen to be converged.
-    members_ = instruction.take("sync") ? word(instruction.size() - 1) : ir_.emit(Opcode::Collective, WarpKind::ActiveMask, {}, 32).result;
+    members_ = instruction.take("sync") ? word(instruction.size() - 1)
+                                        : ir_.emit(Opcode::Collective, WarpKind::ActiveMask, {}, 32).result;
   }
 
   void shuffle() {
@@ -72,7 +74,8 @@ bool lower_warp(Lowering& lowering, Decoded& instruction) {
   else if (opcode == "vote") Collective(lowering, instruction).vote();
   else if (opcode == "match") Collective(lowering, instruction).match();
   else if (opcode == "redux") Collective(lowering, instruction).reduce();
-  else if (opcode == "activemask") lowering.write(instruction[0], lowering.ir.emit(Opcode::Collective, WarpKind::ActiveMask, {}, 32).result);
+  else if (opcode == "activemask")
+    lowering.write(instruction[0], lowering.ir.emit(Opcode::Collective, WarpKind::ActiveMask, {}, 32).result);
   else return false;
   return true;
 }

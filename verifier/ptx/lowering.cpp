@@ -40,7 +40,8 @@ Lowering::Lowering(Linker& linker, const Module& module, Routine& routine, Role 
     : ir(routine), linker_(linker), module_(module), role_(role) {
   // Read once at the start, so that liveness tells when a thread's identity stops mattering.
   for (unsigned which = 0; which <= unsigned(Special::GridWorkspace); ++which)
-    specials_.push_back(ir.emit(Opcode::Identify, which, {}, Special(which) == Special::GridWorkspace ? 64 : 32).result);
+    specials_.push_back(
+        ir.emit(Opcode::Identify, which, {}, Special(which) == Special::GridWorkspace ? 64 : 32).result);
   if (role == Role::Kernel && module.text->find("cp.async") != std::string::npos) {
     const auto counter = [&] { return ir.copy(constant(0, 64)); };
     copy_queue_ = {new_region(copy_queue_bytes), counter(), counter(), counter()};
@@ -89,7 +90,8 @@ void Lowering::declare(const Declaration& declared) {
   if (declared.family) {
     names.families.push_back(&declared);
   } else if (declared.space == "reg") {
-    if (declared.elements == 1 && declared.type.width <= 64) names.bindings[declared.name] = {ir.fresh(declared.type.total_width())};
+    if (declared.elements == 1 && declared.type.width <= 64)
+      names.bindings[declared.name] = {ir.fresh(declared.type.total_width())};
   } else if (declared.space == "local" || declared.space == "param") {
     names.bindings[declared.name] = {new_region(declared.size()), uint32_t(declared.size())};
     if (declared.space == "local") frame.regions.push_back(top_region_);

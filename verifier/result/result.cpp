@@ -13,9 +13,10 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string_view name_of(FindingKind kind) {
-  constexpr std::string_view names[] = {"assertion", "invariant", "data-race", "non-termination", "out-of-bounds",
-                                        "misaligned-access", "use-after-free", "wrong-memory-space", "uninitialized-read",
-                                        "barrier-divergence", "invalid-launch", "model-flag"};
+  constexpr std::string_view names[] = {"assertion",          "invariant",          "data-race",
+                                        "non-termination",    "out-of-bounds",      "misaligned-access",
+                                        "use-after-free",     "wrong-memory-space", "uninitialized-read",
+                                        "barrier-divergence", "invalid-launch",     "model-flag"};
   return names[unsigned(kind)];
 }
 
@@ -29,7 +30,8 @@ bool Result::already_has(const Finding& finding) const {
     for (const Annotation& place : of.places) all.insert((of.program ? of.program : program)->where(place.site));
     return all;
   };
-  return std::ranges::any_of(findings, [&](const Finding& other) { return other.kind == finding.kind && lines(other) == lines(finding); });
+  return std::ranges::any_of(
+      findings, [&](const Finding& other) { return other.kind == finding.kind && lines(other) == lines(finding); });
 }
 
 void Result::add(Finding finding) {
@@ -51,7 +53,8 @@ int gravest(int a, int b) {
 
 bool has_floats(const Program& program) {
   return program.find([](const Instruction& instruction) {
-    return instruction.access.is_float || (instruction.code == Opcode::Compute && instruction.operation.op >= Op::FloatEqual);
+    return instruction.access.is_float ||
+           (instruction.code == Opcode::Compute && instruction.operation.op >= Op::FloatEqual);
   });
 }
 
@@ -67,13 +70,15 @@ std::string show_value(uint64_t bits, unsigned bytes, bool program_has_floats) {
 }
 
 std::string show_float(uint64_t bits, unsigned bytes) {
-  std::string text = bytes == 4 ? fmt::format("{}", std::bit_cast<float>(uint32_t(bits))) : fmt::format("{}", std::bit_cast<double>(bits));
+  std::string text = bytes == 4 ? fmt::format("{}", std::bit_cast<float>(uint32_t(bits)))
+                                : fmt::format("{}", std::bit_cast<double>(bits));
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
 std::string show_location(const std::string& object, uint64_t object_size, int64_t offset, unsigned bytes) {
   if (offset == 0 && object_size <= bytes) return object;
-  return offset % int(bytes) == 0 ? fmt::format("{}[{}]", object, offset / int(bytes)) : fmt::format("{}+{}", object, offset);
+  return offset % int(bytes) == 0 ? fmt::format("{}[{}]", object, offset / int(bytes))
+                                  : fmt::format("{}+{}", object, offset);
 }
 
 std::string show_ordering(const Access& access) {
@@ -82,7 +87,8 @@ std::string show_ordering(const Access& access) {
   constexpr std::string_view proxies[] = {"", "surface", "texture", "constant", "alias"};
   if (access.proxy != Proxy::Generic) return std::string(proxies[unsigned(access.proxy)]);
   if (access.is_volatile) return "volatile";
-  return access.strong() ? fmt::format("{}.{}", orders[unsigned(access.order)], scopes[unsigned(access.scope)]) : "plain";
+  return access.strong() ? fmt::format("{}.{}", orders[unsigned(access.order)], scopes[unsigned(access.scope)])
+                         : "plain";
 }
 
 std::string show_event(const Event& event, const std::string& location, const std::string& value) {
@@ -93,7 +99,8 @@ std::string show_event(const Event& event, const std::string& location, const st
 }
 
 std::string show_update(const std::string& location, const std::string& before, const std::string& after) {
-  return before == after ? fmt::format("atomic {}: stays {}", location, before) : fmt::format("atomic {}: {} -> {}", location, before, after);
+  return before == after ? fmt::format("atomic {}: stays {}", location, before)
+                         : fmt::format("atomic {}: {} -> {}", location, before, after);
 }
 
 Finding describe_race(const Witness& witness, uint32_t first, uint32_t second, const std::string& location) {
@@ -101,7 +108,9 @@ Finding describe_race(const Witness& witness, uint32_t first, uint32_t second, c
   Finding race{FindingKind::DataRace, "two threads access " + location + " with nothing to order them"};
   for (const Event* event : {&a, &b})
     race.places.push_back({event->site, fmt::format("{} {} by {}", show_ordering(event->access),
-                                                    event->atomic ? "atomic" : event->kind == EventKind::Read ? "read" : "write",
+                                                    event->atomic                    ? "atomic"
+                                                    : event->kind == EventKind::Read ? "read"
+                                                                                     : "write",
                                                     witness.threads[event->thread])});
   const Scope needed = witness.graph.threads[a.thread].shared_with(witness.graph.threads[b.thread]);
   constexpr std::string_view scopes[] = {"block", "cluster", "device", "system"};
@@ -124,9 +133,11 @@ std::string describe_failure(const Program& program, Failure failure, uint64_t m
 
 std::string side_violation(Side side, bool by_host, const Instruction& access) {
   const bool writes = access.code == Opcode::Store || access.code == Opcode::Atomic;
-  if (side == Side::Literal && writes) return "is a constant, or a host variable that a kernel names, and cannot be written";
+  if (side == Side::Literal && writes)
+    return "is a constant, or a host variable that a kernel names, and cannot be written";
   if (access.access.copies) return "";
-  if (by_host && (side == Side::Device || side == Side::Constant)) return "is device memory, which the host can reach only through cudaMemcpy";
+  if (by_host && (side == Side::Device || side == Side::Constant))
+    return "is device memory, which the host can reach only through cudaMemcpy";
   if (!by_host && side == Side::Host) return "is host memory, which a kernel cannot reach";
   return !by_host && side == Side::Constant && writes ? "is constant memory, which a kernel cannot write" : "";
 }
@@ -140,7 +151,8 @@ Outcome litmus_outcome(const Program& program, const std::vector<uint64_t>& obse
     const bool points = address::space(bits) == Space::Global && address::object(bits) < program.globals.size();
     outcome.values.push_back(bits);
     outcome.text.append(outcome.text.empty() ? "" : " ").append(litmus.observed[i].name).append("=");
-    outcome.text.append(points ? program.globals[address::object(bits)].name : std::to_string(int64_t(bits))).append(";");
+    outcome.text.append(points ? program.globals[address::object(bits)].name : std::to_string(int64_t(bits)))
+        .append(";");
   }
   return outcome;
 }

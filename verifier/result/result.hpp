@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "verifier/graph/graph.hpp"
+#include "verifier/result/hardware.hpp"
 
 namespace warpproof {
 
@@ -31,6 +32,8 @@ struct Step {
   uint32_t site = 0;
   std::string text;
   uint32_t event = no_event;  // in the graph, if the step has one
+  // Names and new values of what the step changes: a location, a thread's value, an invariant.
+  std::vector<std::pair<std::string, std::string>> changes{};
 };
 
 // A checked execution.
@@ -40,6 +43,8 @@ struct Witness {
   std::optional<size_t> cycle_start;  // the steps from here repeat for ever
   Graph graph;
   std::vector<std::string> event_labels;
+  // Relations to draw besides the graph's own, such as a cycle that an axiom forbids.
+  std::vector<std::pair<std::string, Relation>> highlights{};
 };
 
 struct Annotation {
@@ -55,6 +60,7 @@ struct Finding {
   std::shared_ptr<const Witness> witness{};
   // The program that `places` and `witness` refer to, if not the result's.
   std::shared_ptr<const Program> program{};
+  bool accepted = false;  // it is listed, but violates nothing
 };
 
 struct Outcome {
@@ -65,13 +71,16 @@ struct Outcome {
   uint64_t seen = 0;
 };
 
-struct Hardware {
-  std::string skipped{};  // why nothing ran, or ""
-  std::string device{}, driver{}, settings{};
-  uint64_t seed = 0;
-  uint64_t runs = 0, hits = 0, natural_hits = 0, abandoned = 0;
-  double seconds = 0;
-  bool contradicts_model = false;
+// A titled part of a report: a proof, an explanation or a repair.
+struct Section {
+  struct Paragraph {
+    std::string text;
+    std::vector<Annotation> places{};
+    bool verbatim = false;  // keeps its line breaks and spacing
+  };
+  std::string title;
+  std::vector<Paragraph> paragraphs{};
+  std::shared_ptr<const Witness> witness{};
 };
 
 struct Result {
@@ -87,6 +96,7 @@ struct Result {
   bool complete = false;           // every execution was covered
   bool outcomes_complete = false;  // and `outcomes` lists them all
   std::vector<std::string> assumptions{}, notes{};
+  std::vector<Section> sections{};
   std::optional<Hardware> hardware{};
   uint64_t states = 0;
   double seconds = 0;
@@ -120,6 +130,7 @@ Outcome litmus_outcome(const Program& program, const std::vector<uint64_t>& obse
 // Takes the final values of everything the test observes.
 void set_litmus_outcomes(const Program& program, const std::vector<std::vector<uint64_t>>& finals, Result& result);
 
-inline const std::string fairness_assumption = "termination needs every thread to get turns, and every write to become visible in the end";
+inline const std::string fairness_assumption =
+    "termination needs every thread to get turns, and every write to become visible in the end";
 
 }  // namespace warpproof

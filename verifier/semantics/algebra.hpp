@@ -19,9 +19,7 @@ struct Value {
   bool operator==(const Value&) const = default;
 };
 
-constexpr Value constant(uint64_t bits, unsigned width) {
-  return {bits & low_bits(width), 0, uint8_t(width)};
-}
+constexpr Value constant(uint64_t bits, unsigned width) { return {bits & low_bits(width), 0, uint8_t(width)}; }
 constexpr Value truth(bool holds) { return constant(holds, 1); }
 constexpr Value named(uint32_t id, unsigned width) { return {0, id, uint8_t(width)}; }
 
@@ -54,9 +52,7 @@ class Algebra {
   Value less(Value a, Value b, bool is_signed = false) {
     return apply({is_signed ? Op::LessSigned : Op::LessUnsigned, 1, a.width}, a, b);
   }
-  Value select(Value condition, Value a, Value b) {
-    return apply({Op::Select, a.width, 1}, condition, a, b);
-  }
+  Value select(Value condition, Value a, Value b) { return apply({Op::Select, a.width, 1}, condition, a, b); }
   Value minimum(Value a, Value b, bool is_signed) { return select(less(b, a, is_signed), b, a); }
   Value maximum(Value a, Value b, bool is_signed) { return select(less(a, b, is_signed), b, a); }
   Value resize(Value a, unsigned width, bool is_signed = false);
@@ -66,12 +62,8 @@ class Algebra {
   Value float_op(Op op, Format format, Rounding rounding, Value a, Value b = {}, Value c = {}) {
     return apply({op, a.width, a.width, format, format, rounding}, a, b, c);
   }
-  Value float_equal(Value a, Value b, Format format) {
-    return apply({Op::FloatEqual, 1, a.width, format}, a, b);
-  }
-  Value float_less(Value a, Value b, Format format) {
-    return apply({Op::FloatLess, 1, a.width, format}, a, b);
-  }
+  Value float_equal(Value a, Value b, Format format) { return apply({Op::FloatEqual, 1, a.width, format}, a, b); }
+  Value float_less(Value a, Value b, Format format) { return apply({Op::FloatLess, 1, a.width, format}, a, b); }
   Value magnitude(Value a) { return binary(Op::And, a, low_bits(a.width - 1)); }
   Value is_nan(Value a, Format format);
   Value flush_subnormal(Value a, Format format);

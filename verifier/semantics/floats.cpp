@@ -35,8 +35,7 @@ Real arithmetic(Op op, Real a, Real b, Real c) {
 
 template <class Real, class Bits>
 uint64_t native(Operation operation, Bits a, Bits b, Bits c) {
-  const Real result = arithmetic(operation.op, std::bit_cast<Real>(a), std::bit_cast<Real>(b),
-                                 std::bit_cast<Real>(c));
+  const Real result = arithmetic(operation.op, std::bit_cast<Real>(a), std::bit_cast<Real>(b), std::bit_cast<Real>(c));
   return std::isnan(result) ? layout_of(operation.format).nan() : std::bit_cast<Bits>(result);
 }
 

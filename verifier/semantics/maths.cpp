@@ -93,8 +93,7 @@ uint64_t host_maths(MathsId function, Format format, uint64_t a, uint64_t b) {
   const long double x = decode(a, format), y = decode(b, format);
   const Function& entry = functions[function];
   if (!entry.wide) return encode(entry.exact(x, y), format);
-  return encode(format == Format::Single ? entry.single(float(x), float(y)) : entry.wide(double(x), double(y)),
-                format);
+  return encode(format == Format::Single ? entry.single(float(x), float(y)) : entry.wide(double(x), double(y)), format);
 }
 
 Approximation::Approximation(MathsId function, Format format, uint64_t a, uint64_t b) : format_(format) {

@@ -71,9 +71,7 @@ constexpr unsigned arity(Op op) {
 
 constexpr uint64_t low_bits(unsigned width) { return width >= 64 ? ~0ULL : (1ULL << width) - 1; }
 
-constexpr int64_t to_signed(uint64_t bits, unsigned width) {
-  return int64_t(bits << (64 - width)) >> (64 - width);
-}
+constexpr int64_t to_signed(uint64_t bits, unsigned width) { return int64_t(bits << (64 - width)) >> (64 - width); }
 
 uint64_t evaluate(Operation operation, uint64_t a, uint64_t b, uint64_t c);
 

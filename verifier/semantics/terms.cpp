@@ -11,8 +11,8 @@ namespace {
 constexpr size_t max_terms = 20'000'000;
 
 bool symmetric(Op op) {
-  return op == Op::Add || op == Op::Mul || op == Op::And || op == Op::Or || op == Op::Xor ||
-         op == Op::Equal || op == Op::FloatEqual || op == Op::FloatAdd || op == Op::FloatMul;
+  return op == Op::Add || op == Op::Mul || op == Op::And || op == Op::Or || op == Op::Xor || op == Op::Equal ||
+         op == Op::FloatEqual || op == Op::FloatAdd || op == Op::FloatMul;
 }
 
 }  // namespace
@@ -96,11 +96,12 @@ Value Terms::record(Operation operation, Value a, Value b, Value c) {
 std::vector<Value> Terms::subterms(Value root) const {
   boost::unordered_flat_set<uint32_t> seen;
   std::vector<Value> found;
-  walk(root, [&](Value term) { return seen.contains(term.id); },
-       [&](Value term) {
-         seen.insert(term.id);
-         found.push_back(term);
-       });
+  walk(
+      root, [&](Value term) { return seen.contains(term.id); },
+      [&](Value term) {
+        seen.insert(term.id);
+        found.push_back(term);
+      });
   return found;
 }
 
@@ -112,14 +113,14 @@ std::vector<Value> Terms::variables_in(Value root) const {
 
 Value Terms::substitute(Value root, Substitution& replacements) {
   const auto replaced = [&](Value term) { return term.known() ? term : replacements.at(term.id); };
-  walk(root, [&](Value term) { return replacements.contains(term.id); },
-       [&](Value term) {
-         const Node node = (*this)[term];
-         const auto& [a, b, c] = node.operands;
-         const Value result =
-             node.is_variable() ? term : apply(node.operation, replaced(a), replaced(b), replaced(c));
-         replacements.emplace(term.id, result);
-       });
+  walk(
+      root, [&](Value term) { return replacements.contains(term.id); },
+      [&](Value term) {
+        const Node node = (*this)[term];
+        const auto& [a, b, c] = node.operands;
+        const Value result = node.is_variable() ? term : apply(node.operation, replaced(a), replaced(b), replaced(c));
+        replacements.emplace(term.id, result);
+      });
   return replaced(root);
 }
 
@@ -132,12 +133,13 @@ uint64_t Valuation::operator()(Value term) const {
   if (term.known()) return term.bits;
   values_.resize(terms_->size());
   const auto value = [&](Value of) { return of.known() ? of.bits : values_[of.id].value_or(0); };
-  terms_->walk(term, [&](Value of) { return values_[of.id].has_value(); },
-               [&](Value of) {
-                 const Terms::Node& node = (*terms_)[of];
-                 const auto& [a, b, c] = node.operands;
-                 values_[of.id] = node.is_variable() ? 0 : evaluate(node.operation, value(a), value(b), value(c));
-               });
+  terms_->walk(
+      term, [&](Value of) { return values_[of.id].has_value(); },
+      [&](Value of) {
+        const Terms::Node& node = (*terms_)[of];
+        const auto& [a, b, c] = node.operands;
+        values_[of.id] = node.is_variable() ? 0 : evaluate(node.operation, value(a), value(b), value(c));
+      });
   return value(term);
 }
 

@@ -28,19 +28,16 @@ Value updated(Algebra& algebra, Update update, Format format, Value old, Value a
     case Update::MinUnsigned: return algebra.minimum(old, a, update == Update::MinSigned);
     case Update::MaxSigned:
     case Update::MaxUnsigned: return algebra.maximum(old, a, update == Update::MaxSigned);
-    case Update::Increment:
-      return algebra.select(algebra.less(old, a), algebra.add(old, 1), constant(0, old.width));
+    case Update::Increment: return algebra.select(algebra.less(old, a), algebra.add(old, 1), constant(0, old.width));
     case Update::Decrement:
-      return algebra.select(algebra.either(algebra.equal(old, 0), algebra.less(a, old)), a,
-                            algebra.add(old, ~0ULL));
+      return algebra.select(algebra.either(algebra.equal(old, 0), algebra.less(a, old)), a, algebra.add(old, ~0ULL));
     case Update::FloatAdd: return algebra.float_op(Op::FloatAdd, format, Rounding::Nearest, old, a);
     case Update::FloatAddFlushing:
       return flush(algebra.float_op(Op::FloatAdd, format, Rounding::Nearest, flush(old), flush(a)));
     case Update::FloatMin:
     case Update::FloatMax: return algebra.float_extreme(old, a, format, update == Update::FloatMax);
     case Update::MbarrierArrive:
-    case Update::MbarrierArriveAndDrop:
-      return after_arrival(algebra, old, a, update == Update::MbarrierArriveAndDrop);
+    case Update::MbarrierArriveAndDrop: return after_arrival(algebra, old, a, update == Update::MbarrierArriveAndDrop);
   }
   return old;
 }

@@ -12,30 +12,39 @@ constexpr size_t max_outcomes = 20'000;
 
 Solver::Floats float_mode(const Unfolding& unfolding) {
   bool rounding = false;
-  for (uint32_t id = 1; id < unfolding.terms.size(); ++id) rounding |= rounds(unfolding.terms[named(id, 1)].operation.op);
-  return rounding && !unfolding.inputs.empty() && !unfolding.claims_float_sum ? Solver::Floats::Exact : Solver::Floats::OnDemand;
+  for (uint32_t id = 1; id < unfolding.terms.size(); ++id)
+    rounding |= rounds(unfolding.terms[named(id, 1)].operation.op);
+  return rounding && !unfolding.inputs.empty() && !unfolding.claims_float_sum ? Solver::Floats::Exact
+                                                                              : Solver::Floats::OnDemand;
 }
 
 class Engine final : public Finder {
  public:
   Engine(const Task& task, Unfolding& unfolding, bool symmetric)
-      : task_(task), unfolding_(unfolding), terms_(unfolding.terms), solver_(terms_, float_mode(unfolding)), bounds_(unfolding.graph) {
+      : task_(task),
+        unfolding_(unfolding),
+        terms_(unfolding.terms),
+        solver_(terms_, float_mode(unfolding)),
+        bounds_(unfolding.graph) {
     const uint32_t size = bounds_.events.size();
     bounds_.certain.reset(size);
     for (Relation& possible : bounds_.possible) possible.reset(size);
     for (uint32_t event = 0; event < size; ++event)
       if (happens(event).is(1)) bounds_.certain.add(event, event);
-    for (const Unfolding::Meeting& meeting : unfolding.meetings) offer(Choice::Barrier, meeting.from, meeting.to, meeting.condition);
-    if (task.model.uses(Choice::TrueDependency)) bounds_.possible[unsigned(Choice::TrueDependency)] = unfolding.possible_dependencies();
+    for (const Unfolding::Meeting& meeting : unfolding.meetings)
+      offer(Choice::Barrier, meeting.from, meeting.to, meeting.condition);
+    if (task.model.uses(Choice::TrueDependency))
+      bounds_.possible[unsigned(Choice::TrueDependency)] = unfolding.possible_dependencies();
     choose_sources();
     for (const Unfolding::Location& location : unfolding.locations) choose_coherence(location.writes);
     if (task.model.uses(Choice::FenceOrder)) choose_fence_order();
     for (const Unfolding::Final& final : unfolding.finals) choose_final(final);
     if (symmetric && task.options.reductions) break_symmetry();
     solver_.require(unfolding.assumed);
-    encoder_ = std::make_unique<RelationEncoder>(task, unfolding, bounds_, solver_, [this](Choice choice, uint32_t from, uint32_t to) {
-      return choice == Choice::TrueDependency ? unfolding_.true_dependency(from, to) : chosen(choice, from, to);
-    });
+    encoder_ = std::make_unique<RelationEncoder>(
+        task, unfolding, bounds_, solver_, [this](Choice choice, uint32_t from, uint32_t to) {
+          return choice == Choice::TrueDependency ? unfolding_.true_dependency(from, to) : chosen(choice, from, to);
+        });
   }
 
   std::optional<Execution> find(Value goal, const cat::Axiom* flag) override {
@@ -47,7 +56,8 @@ class Engine final : public Finder {
     while (auto values = solver_.solve(goal, task_.deadline)) {
       Execution execution = decode(std::move(*values));
       if (refine(execution)) continue;
-      if (flag && !cat::Evaluator(task_.model, execution.graph).fails(*flag)) throw Undecided("the Z3 engine cannot decide the flag " + flag->name);
+      if (flag && !cat::Evaluator(task_.model, execution.graph).fails(*flag))
+        throw Undecided("the Z3 engine cannot decide the flag " + flag->name);
       return execution;
     }
     return std::nullopt;
@@ -93,7 +103,8 @@ class Engine final : public Finder {
     Value any = truth(false);
     for (const uint32_t write : location.writes) {
       const Value pick = picks.emplace_back(terms_.variable(1));
-      solver_.require(terms_.implies(pick, terms_.both(terms_.both(terms_.invert(any), happens(write)), terms_.equal(variable, value(write)))));
+      solver_.require(terms_.implies(
+          pick, terms_.both(terms_.both(terms_.invert(any), happens(write)), terms_.equal(variable, value(write)))));
       any = terms_.either(any, pick);
     }
     solver_.require(terms_.equal(any, needed));
@@ -120,7 +131,8 @@ class Engine final : public Finder {
       task_.deadline.check();
       for (const uint32_t b : events)
         for (const uint32_t c : events)
-          if (a != b && b != c && a != c) solver_.require_any({terms_.invert(before(a, b)), terms_.invert(before(b, c)), before(a, c)});
+          if (a != b && b != c && a != c)
+            solver_.require_any({terms_.invert(before(a, b)), terms_.invert(before(b, c)), before(a, c)});
     }
   }
 
@@ -129,12 +141,14 @@ class Engine final : public Finder {
       offer(Choice::Coherence, writes[0], writes[later], truth(true));
       for (size_t earlier = 1; earlier < later; ++earlier) {
         const Value forwards = terms_.variable(1);
-        const Value backwards = task_.model.total_coherence ? terms_.invert(forwards) : terms_.both(terms_.invert(forwards), terms_.variable(1));
+        const Value backwards = task_.model.total_coherence ? terms_.invert(forwards)
+                                                            : terms_.both(terms_.invert(forwards), terms_.variable(1));
         offer(Choice::Coherence, writes[earlier], writes[later], forwards);
         offer(Choice::Coherence, writes[later], writes[earlier], backwards);
       }
     }
-    require_transitive({writes.begin() + 1, writes.end()}, [&](uint32_t a, uint32_t b) { return chosen(Choice::Coherence, a, b); });
+    require_transitive({writes.begin() + 1, writes.end()},
+                       [&](uint32_t a, uint32_t b) { return chosen(Choice::Coherence, a, b); });
   }
 
   // Any acyclic order on the morally strong pairs extends to a total one.
@@ -159,7 +173,8 @@ class Engine final : public Finder {
     const std::vector<Value> picks = pick_write(location, final.value, truth(true));
     for (size_t i = 0; i < picks.size(); ++i)
       for (const uint32_t other : location.writes)
-        solver_.require_any({terms_.invert(picks[i]), terms_.invert(happens(other)), terms_.invert(chosen(Choice::Coherence, location.writes[i], other))});
+        solver_.require_any({terms_.invert(picks[i]), terms_.invert(happens(other)),
+                             terms_.invert(chosen(Choice::Coherence, location.writes[i], other))});
   }
 
   // Interchangeable threads can be numbered so that coherence never puts a later one's first write first.
@@ -167,8 +182,10 @@ class Engine final : public Finder {
     for (const auto& [first, end] : unfolding_.interchangeable) {
       std::vector<uint32_t> writes;
       for (uint32_t event = 0; event < bounds_.events.size(); ++event)
-        if (bounds_.events[event].kind == EventKind::Write && bounds_.events[event].thread == first + writes.size() && first + writes.size() < end) {
-          for (const uint32_t earlier : writes) solver_.require(terms_.invert(chosen(Choice::Coherence, event, earlier)));
+        if (bounds_.events[event].kind == EventKind::Write && bounds_.events[event].thread == first + writes.size() &&
+            first + writes.size() < end) {
+          for (const uint32_t earlier : writes)
+            solver_.require(terms_.invert(chosen(Choice::Coherence, event, earlier)));
           writes.push_back(event);
         }
     }
@@ -180,7 +197,8 @@ class Engine final : public Finder {
     derive_relations(unfolding_, execution.values, {}, graph);
     for (const Choice choice : {Choice::ReadsFrom, Choice::Coherence, Choice::FenceOrder})
       for (const auto& [pair, holds] : choices_[unsigned(choice)])
-        if (graph.present.has(pair.first) && graph.present.has(pair.second) && execution.values(holds)) graph[choice].add(pair.first, pair.second);
+        if (graph.present.has(pair.first) && graph.present.has(pair.second) && execution.values(holds))
+          graph[choice].add(pair.first, pair.second);
     return execution;
   }
 
@@ -188,8 +206,12 @@ class Engine final : public Finder {
     cat::Evaluator evaluator(task_.model, graph);
     bool broken = false;
     for (const cat::Axiom& axiom : task_.model.axioms) {
-      if (bool(task_.model.nodes[axiom.relation].inputs & cat::input_of(Choice::TrueDependency)) != with_dependencies || !evaluator.fails(axiom)) continue;
-      if (!encoded_.insert(&axiom).second) throw Undecided("the Z3 engine cannot decide the axiom " + axiom.name + ", which subtracts a recursive relation");
+      if (bool(task_.model.nodes[axiom.relation].inputs & cat::input_of(Choice::TrueDependency)) != with_dependencies ||
+          !evaluator.fails(axiom))
+        continue;
+      if (!encoded_.insert(&axiom).second)
+        throw Undecided("the Z3 engine cannot decide the axiom " + axiom.name +
+                        ", which subtracts a recursive relation");
       for (const Value way : encoder_->failures(axiom)) solver_.require(terms_.invert(way));
       broken = true;
     }

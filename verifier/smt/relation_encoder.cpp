@@ -6,8 +6,14 @@ namespace warpproof::smt {
 
 using cat::Node;
 
-RelationEncoder::RelationEncoder(const Task& task, Unfolding& unfolding, const Graph& bounds, Solver& solver, Choices choices)
-    : task_(task), unfolding_(unfolding), terms_(unfolding.terms), bounds_(task.model, bounds), solver_(solver), choices_(std::move(choices)) {}
+RelationEncoder::RelationEncoder(const Task& task, Unfolding& unfolding, const Graph& bounds, Solver& solver,
+                                 Choices choices)
+    : task_(task),
+      unfolding_(unfolding),
+      terms_(unfolding.terms),
+      bounds_(task.model, bounds),
+      solver_(solver),
+      choices_(std::move(choices)) {}
 
 Value RelationEncoder::edge(cat::NodeId node, uint32_t from, uint32_t to) {
   if (!bounds_.value(node, Upper).has(from, to)) return truth(false);
@@ -38,7 +44,8 @@ Value RelationEncoder::derive(cat::NodeId id, uint32_t from, uint32_t to) {
     default:
       bounds_.value(node.left, Upper).for_each_successor(from, [&](uint32_t middle) {
         const Value onward = node.kind == Node::Domain ? truth(true) : edge(node.right, middle, to);
-        if (!onward.is(0) && !any.is(1)) any = terms_.either(any, terms_.both(terms_.both(via(middle), edge(node.left, from, middle)), onward));
+        if (!onward.is(0) && !any.is(1))
+          any = terms_.either(any, terms_.both(terms_.both(via(middle), edge(node.left, from, middle)), onward));
       });
       return any;
   }
@@ -83,7 +90,8 @@ std::vector<Value> RelationEncoder::cycles(cat::NodeId node) {
   std::vector<Value> loops;
   while (!remaining.empty()) {
     task_.deadline.check();
-    const uint32_t middle = std::ranges::min(remaining, {}, [&](uint32_t event) { return sources[event].size() * onward[event].size(); });
+    const uint32_t middle =
+        std::ranges::min(remaining, {}, [&](uint32_t event) { return sources[event].size() * onward[event].size(); });
     remaining.erase(middle);
     if (auto loop = onward[middle].extract(middle)) loops.push_back(terms_.both(loop.mapped(), happens(middle)));
     sources[middle].erase(middle);
@@ -105,7 +113,8 @@ std::vector<Value> RelationEncoder::failures(const cat::Axiom& axiom) {
   if (axiom.test == cat::Test::Acyclic) ways = cycles(axiom.relation);
   else
     bounds_.value(axiom.relation, Upper).for_each([&](uint32_t from, uint32_t to) {
-      if (axiom.test == cat::Test::Empty || from == to) ways.push_back(terms_.both(terms_.both(happens(from), happens(to)), edge(axiom.relation, from, to)));
+      if (axiom.test == cat::Test::Empty || from == to)
+        ways.push_back(terms_.both(terms_.both(happens(from), happens(to)), edge(axiom.relation, from, to)));
     });
   while (!undefined_recursions_.empty()) {
     const auto [id, from, to] = undefined_recursions_.back();

@@ -8,23 +8,26 @@ namespace warpproof::smt {
 
 struct Solver::State {
   State(const Terms& all, Floats mode)
-      : terms(all), floats(mode),
+      : terms(all),
+        floats(mode),
         solver(mode == Floats::Exact ? z3::tactic(context, "qffpbv").mk_solver() : z3::solver(context, "QF_BV")) {}
 
   z3::expr lookup(Value term) { return term.known() ? literal(context, term) : translated[term.id]; }
 
   z3::expr expression(Value root) {
     translated.resize(terms.size(), z3::expr(context));
-    terms.walk(root, [&](Value term) { return bool(Z3_ast(translated[term.id])); },
-               [&](Value term) {
-                 const Terms::Node& node = terms[term];
-                 const bool learned = floats == Floats::OnDemand && rounds(node.operation.op);
-                 const auto& [a, b, c] = node.operands;
-                 translated[term.id] = node.is_variable() || learned ? declare(context, "v" + std::to_string(term.id), term.width)
-                                                                     : translate(node.operation, lookup(a), lookup(b), lookup(c));
-                 if (node.is_variable()) variables.push_back(term);
-                 if (learned) roundings.push_back(term);
-               });
+    terms.walk(
+        root, [&](Value term) { return bool(Z3_ast(translated[term.id])); },
+        [&](Value term) {
+          const Terms::Node& node = terms[term];
+          const bool learned = floats == Floats::OnDemand && rounds(node.operation.op);
+          const auto& [a, b, c] = node.operands;
+          translated[term.id] = node.is_variable() || learned
+                                    ? declare(context, "v" + std::to_string(term.id), term.width)
+                                    : translate(node.operation, lookup(a), lookup(b), lookup(c));
+          if (node.is_variable()) variables.push_back(term);
+          if (learned) roundings.push_back(term);
+        });
     return lookup(root);
   }
 
@@ -94,7 +97,8 @@ std::optional<Valuation> Solver::solve(Value goal, const Deadline& deadline) try
       const std::string reason = state.solver.reason_unknown();
       if (reason == "interrupted from keyboard") interrupted = true;
       deadline.check();
-      throw Exhausted(reason == "timeout" || reason == "canceled" ? "time ran out (see --timeout)" : "Z3 gave up: " + reason);
+      throw Exhausted(reason == "timeout" || reason == "canceled" ? "time ran out (see --timeout)"
+                                                                  : "Z3 gave up: " + reason);
     }
     std::optional<Valuation> values;
     if (answer == z3::sat) {

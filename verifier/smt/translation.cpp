@@ -8,7 +8,9 @@ namespace {
 
 using z3::expr;
 
-expr bits_of(const expr& value) { return value.is_bool() ? z3::ite(value, value.ctx().bv_val(1, 1), value.ctx().bv_val(0, 1)) : value; }
+expr bits_of(const expr& value) {
+  return value.is_bool() ? z3::ite(value, value.ctx().bv_val(1, 1), value.ctx().bv_val(0, 1)) : value;
+}
 
 expr number(const expr& like, uint64_t bits) { return like.ctx().bv_val(bits, like.get_sort().bv_size()); }
 
@@ -22,7 +24,9 @@ expr is_nan(const expr& a, Format format) {
 
 // Comparisons stay in the theory of bit-vectors, which is much faster.
 expr compare_floats(Operation operation, const expr& a, const expr& b) {
-  const auto signed_magnitude = [&](const expr& x) { return z3::ite(x < number(x, 0), -(x & number(x, layout_of(operation.format).sign() - 1)), x); };
+  const auto signed_magnitude = [&](const expr& x) {
+    return z3::ite(x < number(x, 0), -(x & number(x, layout_of(operation.format).sign() - 1)), x);
+  };
   const expr numbers = !is_nan(a, operation.format) && !is_nan(b, operation.format);
   if (operation.op == Op::FloatLess) return numbers && signed_magnitude(a) < signed_magnitude(b);
   return numbers && (a == b || z3::shl(a | b, 1) == number(a, 0));
@@ -39,12 +43,15 @@ expr saturating_integer(Operation operation, const expr& bits, const expr& real,
   const uint64_t largest = low_bits(operation.width - is_signed), smallest = is_signed ? largest + 1 : 0;
   // Doubles hold every value of the narrower formats and both limits exactly.
   const z3::sort wide = float_sort(context, Format::Double);
-  const expr whole(context, Z3_mk_fpa_round_to_integral(context, mode, expr(context, Z3_mk_fpa_to_fp_float(context, mode, real, wide))));
+  const expr whole(context, Z3_mk_fpa_round_to_integral(
+                                context, mode, expr(context, Z3_mk_fpa_to_fp_float(context, mode, real, wide))));
   const double limit = std::ldexp(1.0, operation.width - is_signed);
-  const expr converted(context, (is_signed ? Z3_mk_fpa_to_sbv : Z3_mk_fpa_to_ubv)(context, mode, whole, operation.width));
-  return z3::ite(is_nan(bits, operation.format), number(converted, 0),
-                 z3::ite(whole >= context.fpa_val(limit), number(converted, largest),
-                         z3::ite(whole <= context.fpa_val(is_signed ? -limit : 0.0), number(converted, smallest), converted)));
+  const expr converted(context,
+                       (is_signed ? Z3_mk_fpa_to_sbv : Z3_mk_fpa_to_ubv)(context, mode, whole, operation.width));
+  return z3::ite(
+      is_nan(bits, operation.format), number(converted, 0),
+      z3::ite(whole >= context.fpa_val(limit), number(converted, largest),
+              z3::ite(whole <= context.fpa_val(is_signed ? -limit : 0.0), number(converted, smallest), converted)));
 }
 
 expr rounded(Operation operation, const expr& a, const expr& b, const expr& c) {

@@ -21,8 +21,7 @@ std::string read_text(const std::string& path) {
   std::string text(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(text.data(), std::streamsize(size)))
     throw InputError(path + ": cannot read the file");
-  if (text.find('\0') != std::string::npos)
-    throw InputError(path + ": holds NUL bytes; save it as UTF-8 text");
+  if (text.find('\0') != std::string::npos) throw InputError(path + ": holds NUL bytes; save it as UTF-8 text");
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos)
     throw InputError(path + ": its lines end in CR alone; save it with LF or CRLF");

@@ -71,9 +71,7 @@ std::string_view Scanner::take(size_t length) {
   return token;
 }
 
-std::string_view Scanner::take_until(std::string_view stops) {
-  return take(rest().find_first_of(stops));
-}
+std::string_view Scanner::take_until(std::string_view stops) { return take(rest().find_first_of(stops)); }
 
 bool Scanner::at_number() const {
   return is_digit(peek()) || (peek() == '-' && rest().size() > 1 && is_digit(rest()[1]));
@@ -93,9 +91,7 @@ bool Scanner::accept(std::string_view symbol) {
   return true;
 }
 
-bool Scanner::accept_word(std::string_view word) {
-  return at(word) && peek_word() == word && accept(word);
-}
+bool Scanner::accept_word(std::string_view word) { return at(word) && peek_word() == word && accept(word); }
 
 void Scanner::expect(std::string_view symbol) {
   if (!accept(symbol)) fail_expecting("'" + std::string(symbol) + "'");
@@ -116,8 +112,7 @@ uint64_t Scanner::integer() {
   const size_t prefix = at("0x") || at("0X") ? 2 : 0;
   const char* start = text_.data() + position_;
   uint64_t value = 0;
-  const auto [end, problem] =
-      std::from_chars(start + prefix, text_.data() + text_.size(), value, prefix ? 16 : 10);
+  const auto [end, problem] = std::from_chars(start + prefix, text_.data() + text_.size(), value, prefix ? 16 : 10);
   if (problem == std::errc::result_out_of_range) fail("this number does not fit in 64 bits");
   if (problem != std::errc()) fail_expecting("a number");
   take(end - start);

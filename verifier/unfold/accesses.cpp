@@ -17,10 +17,13 @@ std::optional<uint64_t> ThreadUnfolder::object_size(uint64_t pointer) const {
   const uint32_t object = address::object(pointer);
   const bool in_kernel = phase_ && phase_->shape;
   switch (address::space(pointer)) {
-    case Space::Global: return object < context_.objects.size() ? std::optional(context_.objects[object].size) : std::nullopt;
-    case Space::Local: return object < routine_.regions.size() ? std::optional(routine_.regions[object].size) : std::nullopt;
+    case Space::Global:
+      return object < context_.objects.size() ? std::optional(context_.objects[object].size) : std::nullopt;
+    case Space::Local:
+      return object < routine_.regions.size() ? std::optional(routine_.regions[object].size) : std::nullopt;
     case Space::HostStack:
-      return object < program.routines[0].regions.size() ? std::optional(program.routines[0].regions[object].size) : std::nullopt;
+      return object < program.routines[0].regions.size() ? std::optional(program.routines[0].regions[object].size)
+                                                         : std::nullopt;
     case Space::Parameter: return parameter_bytes(routine_);
     case Space::Shared:
       if (!in_kernel || object >= program.shared.size()) return std::nullopt;
@@ -36,13 +39,15 @@ std::vector<uint64_t> ThreadUnfolder::candidates(Path& path, Value pointer, unsi
     for (const Value operand : terms_[term].operands) {
       if (!operand.known()) continue;
       if (address::space(operand.bits) == Space::Shared)
-        for (uint32_t i = 0; i < context_.task.program.shared.size(); ++i) objects.insert(address::of(Space::Shared, i));
+        for (uint32_t i = 0; i < context_.task.program.shared.size(); ++i)
+          objects.insert(address::of(Space::Shared, i));
       else if (object_size(operand.bits)) objects.insert(start_of(operand.bits));
     }
   // A pointer read from shared memory could point anywhere.
   if (objects.empty() || context_.task.program.litmus)
     for (uint32_t i = 0; i < context_.objects.size(); ++i)
-      if (context_.objects[i].side != Side::Host && context_.objects[i].side != Side::Literal) objects.insert(address::of(Space::Global, i));
+      if (context_.objects[i].side != Side::Host && context_.objects[i].side != Side::Literal)
+        objects.insert(address::of(Space::Global, i));
 
   std::vector<uint64_t> found;
   Value hits = truth(false), near = terms_.less(pointer, constant(address::bias, 64));
@@ -52,35 +57,48 @@ std::vector<uint64_t> ThreadUnfolder::candidates(Path& path, Value pointer, unsi
     for (uint64_t offset = 0; offset + size <= object_size(start); offset += size) {
       found.push_back(start + offset);
       hits = terms_.either(hits, terms_.equal(pointer, start + offset));
-      if (found.size() > max_candidates) throw Undecided(context_.task.program.where(site_) + ": this access may hit more than 4,096 places");
+      if (found.size() > max_candidates)
+        throw Undecided(context_.task.program.where(site_) + ": this access may hit more than 4,096 places");
     }
   }
   const Value aligned = terms_.equal(terms_.binary(Op::And, pointer, size - 1), 0);
-  halt(path, terms_.both(terms_.both(near, aligned), terms_.invert(hits)), Stop::Fault, FindingKind::OutOfBounds, "this access is out of bounds");
+  halt(path, terms_.both(terms_.both(near, aligned), terms_.invert(hits)), Stop::Fault, FindingKind::OutOfBounds,
+       "this access is out of bounds");
   halt(path, terms_.invert(hits), Stop::Doubt, {}, "the Z3 engine cannot tell what this pointer points to");
   return found;
 }
 
 bool ThreadUnfolder::permitted(Path& path, const Instruction& instruction, uint64_t pointer, Value hits) {
-  const auto refuse = [&](FindingKind kind, const std::string& message) { return halt(path, hits, Stop::Fault, kind, message), false; };
+  const auto refuse = [&](FindingKind kind, const std::string& message) {
+    return halt(path, hits, Stop::Fault, kind, message), false;
+  };
   const auto size = object_size(pointer);
-  if (!size || !address::fits(pointer, instruction.access.size, *size)) return refuse(FindingKind::OutOfBounds, "this access is out of bounds");
-  if (phase_ && pointer % instruction.access.alignment != 0) return refuse(FindingKind::Misaligned, "this access is misaligned");
-  if (address::space(pointer) == Space::HostStack && phase_) return refuse(FindingKind::WrongSide, "a kernel cannot reach the host's stack");
+  if (!size || !address::fits(pointer, instruction.access.size, *size))
+    return refuse(FindingKind::OutOfBounds, "this access is out of bounds");
+  if (phase_ && pointer % instruction.access.alignment != 0)
+    return refuse(FindingKind::Misaligned, "this access is misaligned");
+  if (address::space(pointer) == Space::HostStack && phase_)
+    return refuse(FindingKind::WrongSide, "a kernel cannot reach the host's stack");
   if (address::space(pointer) == Space::Shared && address::rank(pointer) != 0)
     return halt(path, hits, Stop::Doubt, {}, "the Z3 engine does not model distributed shared memory"), false;
   if (address::space(pointer) != Space::Global || context_.task.program.litmus) return true;
 
   const uint32_t index = address::object(pointer);
   const Context::Object& object = context_.objects[index];
-  if (const std::string why = side_violation(object.side, !phase_, instruction); !why.empty()) return refuse(FindingKind::WrongSide, object.name + " " + why);
-  if (!object.freed.is(0)) halt(path, terms_.both(hits, object.freed), Stop::Fault, FindingKind::UseAfterFree, object.name + " has been freed");
+  if (const std::string why = side_violation(object.side, !phase_, instruction); !why.empty())
+    return refuse(FindingKind::WrongSide, object.name + " " + why);
+  if (!object.freed.is(0))
+    halt(path, terms_.both(hits, object.freed), Stop::Fault, FindingKind::UseAfterFree,
+         object.name + " has been freed");
   const bool writes = instruction.code != Opcode::Load;
   if (phase_) (writes ? context_.launches.back().written : context_.launches.back().read).insert(index);
   for (const uint32_t launch : phase_ ? phase_->host->running : path.running) {
     const Context::Footprint& other = context_.launches[launch];
-    if ((other.written.contains(index) || (writes && other.read.contains(index))) && !(phase_ && context_.launches.back().after.contains(launch)))
-      return halt(path, hits, Stop::Doubt, {}, "the Z3 engine does not model access to " + object.name + " while another launch may use it"), false;
+    if ((other.written.contains(index) || (writes && other.read.contains(index))) &&
+        !(phase_ && context_.launches.back().after.contains(launch)))
+      return halt(path, hits, Stop::Doubt, {},
+                  "the Z3 engine does not model access to " + object.name + " while another launch may use it"),
+             false;
   }
   return true;
 }
@@ -95,7 +113,7 @@ Value ThreadUnfolder::load_private(const Path& path, uint64_t address, unsigned 
   return path.memory.load(terms_, address, size, [&](uint64_t at, unsigned bytes) {
     if (address::space(at) == Space::Shared) return context_.initial_memory(phase_->first_thread, at, bytes);
     return phase_ && phase_->host && address::space(at) != Space::Local ? context_.host_memory(*phase_->host, at, bytes)
-                                                                       : context_.initial_memory(thread_, at, bytes);
+                                                                        : context_.initial_memory(thread_, at, bytes);
   });
 }
 
@@ -106,12 +124,14 @@ bool ThreadUnfolder::is_contended(uint64_t address, const Instruction& instructi
   use.by_several |= use.thread != thread_;
   use.written |= instruction.code != Opcode::Load;
   const std::pair<uint32_t, uint64_t> key{context_.launches.size(), address};
-  if (use.size != instruction.access.size) use.size = std::max<unsigned>(use.size, instruction.access.size), use.mixed = true;
+  if (use.size != instruction.access.size)
+    use.size = std::max<unsigned>(use.size, instruction.access.size), use.mixed = true;
   if (use.by_several && use.written) context_.found_contention |= context_.contended.insert(key).second;
   return context_.contended.contains(key);
 }
 
-Value ThreadUnfolder::shared_access(Path& path, const Instruction& instruction, Value pointer, uint64_t address, Value guard) {
+Value ThreadUnfolder::shared_access(Path& path, const Instruction& instruction, Value pointer, uint64_t address,
+                                    Value guard) {
   const Access& access = instruction.access;
   const uint32_t location = context_.location(*phase_, address, access.size);
   const auto add = [&](EventKind kind, Order order, Value when, Value value) {
@@ -119,25 +139,29 @@ Value ThreadUnfolder::shared_access(Path& path, const Instruction& instruction, 
     event.access.order = event.atomic ? order_of_half(order, kind) : order;
     return add_event(event, when, value, pointer);
   };
-  if (instruction.code == Opcode::Store) return add(EventKind::Write, access.order, guard, read(path, instruction.operands[1])), Value{};
+  if (instruction.code == Opcode::Store)
+    return add(EventKind::Write, access.order, guard, read(path, instruction.operands[1])), Value{};
   const Value old = terms_.variable(access.size * 8);
   const Value a = read(path, instruction.operands[1]), b = read(path, instruction.operands[2]);
   if (access.failure == Order::Weak) {
     add(EventKind::Read, access.order, guard, old);
     if (instruction.code == Opcode::Atomic)
-      add(EventKind::Write, access.order, guard, updated(terms_, instruction.kind<Update>(), instruction.operation.format, old, a, b));
+      add(EventKind::Write, access.order, guard,
+          updated(terms_, instruction.kind<Update>(), instruction.operation.format, old, a, b));
     return old;
   }
   // C's compare-and-swap is an atomic if it succeeds and a load if it fails. One of the two reads
   // happens, and both return `old`.
   const Value succeeds = terms_.equal(old, a);
-  context_.out.graph.events[add(EventKind::Read, access.failure, terms_.both(guard, terms_.invert(succeeds)), old)].atomic = false;
+  context_.out.graph.events[add(EventKind::Read, access.failure, terms_.both(guard, terms_.invert(succeeds)), old)]
+      .atomic = false;
   add(EventKind::Read, access.order, terms_.both(guard, succeeds), old);
   add(EventKind::Write, access.order, terms_.both(guard, succeeds), b);
   return old;
 }
 
-Value ThreadUnfolder::access_at(Path& path, const Instruction& instruction, Value pointer, uint64_t target, Value hits) {
+Value ThreadUnfolder::access_at(Path& path, const Instruction& instruction, Value pointer, uint64_t target,
+                                Value hits) {
   const uint64_t address = resolve(target);
   const Value guard = terms_.both(path.guard, hits);
   if (instruction.code == Opcode::Contribute) {
@@ -146,14 +170,16 @@ Value ThreadUnfolder::access_at(Path& path, const Instruction& instruction, Valu
     phase_->claims[address].push_back({guard, read(path, instruction.operands[1]), &instruction, thread_});
     return {};
   }
-  if (address::space(target) != Space::Parameter && is_contended(address, instruction)) return shared_access(path, instruction, pointer, address, guard);
+  if (address::space(target) != Space::Parameter && is_contended(address, instruction))
+    return shared_access(path, instruction, pointer, address, guard);
   const Value a = read(path, instruction.operands[1]);
   if (instruction.code == Opcode::Store && hits.is(1)) return path.memory.store(terms_, address, a), Value{};
   const Value old = load_private(path, address, instruction.access.size);
   if (instruction.code == Opcode::Load) return old;
   const Value stored = instruction.code == Opcode::Store
                            ? a
-                           : updated(terms_, instruction.kind<Update>(), instruction.operation.format, old, a, read(path, instruction.operands[2]));
+                           : updated(terms_, instruction.kind<Update>(), instruction.operation.format, old, a,
+                                     read(path, instruction.operands[2]));
   path.memory.store(terms_, address, terms_.select(hits, stored, old));
   return old;
 }

@@ -66,8 +66,8 @@ Value Unfolding::true_dependency(uint32_t read, uint32_t write) {
   std::set<uint64_t> constants;
   for (const Value root : {details[write].guard, details[write].value})
     for (const Value term : terms.subterms(root))
-      if (const auto& operands = terms[term].operands; operands[0] == returned && operands[1].known() && operands[1].width &&
-                                                       constants.size() < max_trial_constants)
+      if (const auto& operands = terms[term].operands;
+          operands[0] == returned && operands[1].known() && operands[1].width && constants.size() < max_trial_constants)
         constants.insert(operands[1].bits);
   constants.insert(0);
   std::vector<Value> trials{terms.add(returned, 1), terms.invert(returned)};

@@ -22,7 +22,8 @@ Value waits_for_ever(Context& context, uint32_t thread) {
       if (out.graph.events[event].kind != EventKind::Read) continue;
       Value& last = finals[out.graph.events[event].location];
       if (last.width == 0) last = context.final_value(out.graph.events[event].location);
-      holds = out.terms.both(holds, out.terms.implies(out.details[event].guard, out.terms.equal(out.details[event].value, last)));
+      holds = out.terms.both(
+          holds, out.terms.implies(out.details[event].guard, out.terms.equal(out.details[event].value, last)));
     }
     waits = out.terms.either(waits, holds);
   }
@@ -36,9 +37,11 @@ Value conclude(Context& context, Phase& phase, Value started) {
   Value ended = truth(true), settled = started;
   for (uint32_t index = 0; index < phase.ends.size(); ++index) {
     ended = terms.both(ended, phase.ends[index].guard);
-    settled = terms.both(settled, terms.either(phase.ends[index].guard, waits_for_ever(context, phase.first_thread + index)));
+    settled =
+        terms.both(settled, terms.either(phase.ends[index].guard, waits_for_ever(context, phase.first_thread + index)));
   }
-  if (settled != terms.both(started, ended)) context.out.stuck = terms.either(context.out.stuck, terms.both(settled, terms.invert(ended)));
+  if (settled != terms.both(started, ended))
+    context.out.stuck = terms.either(context.out.stuck, terms.both(settled, terms.invert(ended)));
   return ended;
 }
 
@@ -52,8 +55,11 @@ void refuse_mixed_sizes(const Context& context, const Phase& phase, uint32_t sit
     const Phase::Use& first = use->second;
     bool clash = first.mixed && first.by_several && first.written;
     for (auto next = std::next(use); next != phase.uses.end() && next->first < use->first + first.size; ++next)
-      clash |= (first.written || next->second.written) && (first.by_several || next->second.by_several || first.thread != next->second.thread);
-    if (clash) throw Undecided(context.task.program.where(site) + ": the Z3 engine does not model threads that share memory at different sizes");
+      clash |= (first.written || next->second.written) &&
+               (first.by_several || next->second.by_several || first.thread != next->second.thread);
+    if (clash)
+      throw Undecided(context.task.program.where(site) +
+                      ": the Z3 engine does not model threads that share memory at different sizes");
   }
 }
 
@@ -64,7 +70,8 @@ Value inputs_are_small_integers(Unfolding& out) {
     if (!input.is_float) continue;
     const Format format = input.value.width == 32 ? Format::Single : Format::Double;
     Value any = truth(false);
-    for (const double number : {0.0, 1.0, -1.0, 2.0, -2.0, 4.0, 8.0, small_integers}) any = out.terms.either(any, out.terms.equal(input.value, encode(number, format)));
+    for (const double number : {0.0, 1.0, -1.0, 2.0, -2.0, 4.0, 8.0, small_integers})
+      any = out.terms.either(any, out.terms.equal(input.value, encode(number, format)));
     all = out.terms.both(all, any);
   }
   return all;
@@ -76,15 +83,20 @@ void check_claims(Context& context, const Phase& phase, const Path& before, cons
     const Instruction& first = *claims[0].instruction;
     const auto update = first.kind<Update>();
     const Format format = first.operation.format;
-    if (address::space(address) != Space::Global || std::ranges::any_of(claims, [&](const Phase::Claim& claim) { return claim.instruction->detail != first.detail; }))
-      throw Undecided(context.task.program.where(first.site) + ": contributes needs a location in global memory, and one operation for it");
+    if (address::space(address) != Space::Global || std::ranges::any_of(claims, [&](const Phase::Claim& claim) {
+          return claim.instruction->detail != first.detail;
+        }))
+      throw Undecided(context.task.program.where(first.site) +
+                      ": contributes needs a location in global memory, and one operation for it");
     Value expected = context.host_memory(before, address, first.access.size), exact = truth(true);
     for (const Phase::Claim& claim : claims) {
       const Value folded = updated(terms, update, format, expected, claim.value);
       if (update == Update::FloatAdd)
         for (const Value term : {expected, claim.value}) {
-          const Value whole = terms.float_equal(term, terms.float_op(Op::FloatToIntegral, format, Rounding::Zero, term), format);
-          const Value small = terms.float_less(terms.magnitude(term), constant(encode(small_integers * small_integers, format), term.width), format);
+          const Value whole =
+              terms.float_equal(term, terms.float_op(Op::FloatToIntegral, format, Rounding::Zero, term), format);
+          const Value small = terms.float_less(
+              terms.magnitude(term), constant(encode(small_integers * small_integers, format), term.width), format);
           exact = terms.both(exact, terms.implies(claim.guard, terms.both(whole, small)));
         }
       expected = terms.select(claim.guard, folded, expected);
@@ -92,14 +104,16 @@ void check_claims(Context& context, const Phase& phase, const Path& before, cons
     const Value found = context.host_memory(after, address, first.access.size);
     Value agrees = terms.equal(found, expected);
     if (first.access.is_float)
-      agrees = terms.either(terms.float_equal(found, expected, format), terms.both(terms.is_nan(found, format), terms.is_nan(expected, format)));
+      agrees = terms.either(terms.float_equal(found, expected, format),
+                            terms.both(terms.is_nan(found, format), terms.is_nan(expected, format)));
     if (update == Update::FloatAdd) {
       context.out.claims_float_sum = true;
       exact = terms.both(exact, inputs_are_small_integers(context.out));
     }
     context.out.claims.push_back({context.out.stops.size(), found, expected, first.access.is_float});
-    context.out.stops.push_back({Stop::Fault, terms.both(terms.both(ended, exact), terms.invert(agrees)), claims[0].thread, first.site,
-                                 FindingKind::Invariant, "the final value is not the fold of the contributions"});
+    context.out.stops.push_back({Stop::Fault, terms.both(terms.both(ended, exact), terms.invert(agrees)),
+                                 claims[0].thread, first.site, FindingKind::Invariant,
+                                 "the final value is not the fold of the contributions"});
   }
 }
 
@@ -126,8 +140,9 @@ void unfold_litmus(Context& context) {
   }
   out.finished = conclude(context, phase, truth(true));
   for (const Observed& observed : litmus.observed) {
-    const Value value = observed.thread ? phase.ends[*observed.thread].registers[observed.index]
-                                        : context.final_value(context.location(phase, address::of(Space::Global, observed.index), 8));
+    const Value value =
+        observed.thread ? phase.ends[*observed.thread].registers[observed.index]
+                        : context.final_value(context.location(phase, address::of(Space::Global, observed.index), 8));
     out.observed.push_back(value.width ? value : constant(0, 64));
   }
 }
@@ -135,9 +150,12 @@ void unfold_litmus(Context& context) {
 void unfold_launch(Context& context, Path& host, const LaunchShape& shape, uint32_t site) {
   Unfolding& out = context.out;
   const Program& program = context.task.program;
-  if (shape.threads() > max_threads) throw Undecided(fmt::format("{}: the Z3 engine takes at most {} threads a launch", program.where(site), max_threads));
+  if (shape.threads() > max_threads)
+    throw Undecided(
+        fmt::format("{}: the Z3 engine takes at most {} threads a launch", program.where(site), max_threads));
   Context::Footprint footprint{.after = host.streams.awaited(shape.stream)};
-  for (const uint32_t earlier : std::set(footprint.after)) footprint.after.merge(std::set(context.launches[earlier].after));
+  for (const uint32_t earlier : std::set(footprint.after))
+    footprint.after.merge(std::set(context.launches[earlier].after));
   context.launches.push_back(footprint);
   out.all_co_resident &= shape.co_resident();
 
@@ -151,7 +169,8 @@ void unfold_launch(Context& context, Path& host, const LaunchShape& shape, uint3
   }
   refuse_mixed_sizes(context, phase, site);
   const Value ended = conclude(context, phase, started);
-  if (program.shared.empty() && threads_are_alike(program.routines[shape.kernel])) out.interchangeable.emplace_back(first, out.threads.size());
+  if (program.shared.empty() && threads_are_alike(program.routines[shape.kernel]))
+    out.interchangeable.emplace_back(first, out.threads.size());
 
   for (const Path& end : phase.ends)
     for (const auto& [address, value] : end.memory.pieces())

@@ -23,7 +23,8 @@ const Pieces& SymbolicMemory::pieces() const {
 Value SymbolicMemory::load(Terms& terms, uint64_t address, unsigned size, const Beneath& beneath) const {
   const auto piece = first_ending_after(pieces(), address);
   if (piece == pieces().end() || piece->first >= address + size) return beneath(address, size);
-  if (piece->first <= address && end_of(*piece) >= address + size) return terms.extract(piece->second, (address - piece->first) * 8, size * 8);
+  if (piece->first <= address && end_of(*piece) >= address + size)
+    return terms.extract(piece->second, (address - piece->first) * 8, size * 8);
   const Value low = load(terms, address, size / 2, beneath);
   return terms.concatenate(load(terms, address + size / 2, size - size / 2, beneath), low);
 }
@@ -45,12 +46,15 @@ void SymbolicMemory::forget(uint64_t address, uint64_t size) {
   pieces.erase(pieces.lower_bound(address), pieces.lower_bound(address + size));
 }
 
-void SymbolicMemory::for_each_difference(const SymbolicMemory& other, const std::function<void(uint64_t, unsigned)>& visit) const {
+void SymbolicMemory::for_each_difference(const SymbolicMemory& other,
+                                         const std::function<void(uint64_t, unsigned)>& visit) const {
   if (pieces_.same_as(other.pieces_)) return;
   for (const auto& [address, value] : pieces())
-    if (const auto match = other.pieces().find(address); match == other.pieces().end() || match->second != value) visit(address, value.width / 8);
+    if (const auto match = other.pieces().find(address); match == other.pieces().end() || match->second != value)
+      visit(address, value.width / 8);
   for (const auto& [address, value] : other.pieces())
-    if (const auto match = pieces().find(address); match == pieces().end() || match->second.width != value.width) visit(address, value.width / 8);
+    if (const auto match = pieces().find(address); match == pieces().end() || match->second.width != value.width)
+      visit(address, value.width / 8);
 }
 
 }  // namespace warpproof

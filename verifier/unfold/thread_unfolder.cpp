@@ -5,10 +5,15 @@
 namespace warpproof::unfolder {
 
 ThreadUnfolder::ThreadUnfolder(Context& context, Phase* phase, uint32_t routine, uint32_t thread)
-    : context_(context), terms_(context.out.terms), phase_(phase), routine_index_(routine), thread_(thread),
+    : context_(context),
+      terms_(context.out.terms),
+      phase_(phase),
+      routine_index_(routine),
+      thread_(thread),
       routine_(context.task.program.routines[routine]) {
   for (uint32_t pc = 0; pc < routine_.code.size(); ++pc)
-    if (routine_.code[pc].code == Opcode::Jump && routine_.code[pc].detail <= pc) loop_end_[routine_.code[pc].detail] = pc;
+    if (routine_.code[pc].code == Opcode::Jump && routine_.code[pc].detail <= pc)
+      loop_end_[routine_.code[pc].detail] = pc;
 }
 
 Path ThreadUnfolder::run(Value guard) {
@@ -31,7 +36,8 @@ void ThreadUnfolder::follow(Path path, uint32_t pc) {
     if (instruction.code == Opcode::Exit) {
       const Value status = read(path, instruction.operands[0]);
       note_decision(path, status);
-      halt(path, terms_.nonzero(status), Stop::Fault, FindingKind::Assertion, "the program exits with a status other than 0");
+      halt(path, terms_.nonzero(status), Stop::Fault, FindingKind::Assertion,
+           "the program exits with a status other than 0");
       if (ended_) merge(*ended_, path);
       else ended_ = std::move(path);
       return;
@@ -61,18 +67,22 @@ void ThreadUnfolder::enqueue(Path path, Position position) {
 
 void ThreadUnfolder::merge(Path& into, const Path& other) {
   if (into.streams != other.streams || into.running != other.running)
-    throw Undecided(context_.task.program.where(site_) + ": the Z3 engine needs the same launches to be running on every path");
+    throw Undecided(context_.task.program.where(site_) +
+                    ": the Z3 engine needs the same launches to be running on every path");
   // Paths that passed different numbers of barriers may end together, but not meet another.
   if (into.barriers_passed != other.barriers_passed) into.barriers_passed = {{~0ULL, 0}};
   for (size_t i = 0; i < into.registers.size(); ++i) {
     Value &mine = into.registers[i], theirs = other.registers[i];
     if (mine == theirs) continue;
     const unsigned width = std::max(mine.width, theirs.width);
-    mine = terms_.select(other.guard, theirs.width ? theirs : context_.undefined(width), mine.width ? mine : context_.undefined(width));
+    mine = terms_.select(other.guard, theirs.width ? theirs : context_.undefined(width),
+                         mine.width ? mine : context_.undefined(width));
   }
   const Path before{.memory = into.memory};
   before.memory.for_each_difference(other.memory, [&](uint64_t address, unsigned size) {
-    into.memory.store(terms_, address, terms_.select(other.guard, load_private(other, address, size), load_private(before, address, size)));
+    into.memory.store(
+        terms_, address,
+        terms_.select(other.guard, load_private(other, address, size), load_private(before, address, size)));
   });
   std::erase_if(into.iteration_of, [&](const auto& entry) {
     return !other.iteration_of.contains(entry.first) || other.iteration_of.at(entry.first) != entry.second;
@@ -89,7 +99,8 @@ void ThreadUnfolder::begin_iteration(Path& path, uint32_t pc, bool repeats) {
 }
 
 Value ThreadUnfolder::changed_nothing(const Path& path, const Iteration& iteration, uint32_t pc) {
-  if (!path.iteration_of.contains(pc) || path.iteration_of.at(pc) != iteration.id || effects_ != iteration.effects) return truth(false);
+  if (!path.iteration_of.contains(pc) || path.iteration_of.at(pc) != iteration.id || effects_ != iteration.effects)
+    return truth(false);
   Value same = truth(true);
   const auto require_equal = [&](Value a, Value b) {
     if (a != b) same = a.width == b.width ? terms_.both(same, terms_.equal(a, b)) : truth(false);
@@ -104,7 +115,8 @@ Value ThreadUnfolder::changed_nothing(const Path& path, const Iteration& iterati
   for (uint32_t event = iteration.first_event; event < out.details.size(); ++event) {
     const Event& write = out.graph.events[event];
     if (write.kind != EventKind::Write || write.thread != thread_) continue;
-    const Value rewrites = write.atomic ? terms_.equal(out.details[event].value, out.details[event - 1].value) : truth(false);
+    const Value rewrites =
+        write.atomic ? terms_.equal(out.details[event].value, out.details[event - 1].value) : truth(false);
     same = terms_.both(same, terms_.implies(out.details[event].guard, rewrites));
   }
   return same;
@@ -117,8 +129,12 @@ void ThreadUnfolder::repeat(Path path, const Instruction& jump) {
   const LoopId loop{routine_index_, pc};
   if (path.guard != iteration.start.guard) context_.out.threads[thread_].repeats.push_back(path.guard);
   const Value idle = changed_nothing(path, iteration, pc);
-  context_.stop({.kind = Stop::Spin, .guard = terms_.both(path.guard, idle), .thread = thread_, .site = site_,
-                 .first_event = iteration.first_event, .end_event = uint32_t(context_.out.details.size())});
+  context_.stop({.kind = Stop::Spin,
+                 .guard = terms_.both(path.guard, idle),
+                 .thread = thread_,
+                 .site = site_,
+                 .first_event = iteration.first_event,
+                 .end_event = uint32_t(context_.out.details.size())});
   path.guard = terms_.both(path.guard, terms_.invert(idle));
   const unsigned bound = context_.bounds.contains(loop) ? context_.bounds.at(loop) : 1;
   // A loop that is sure to repeat may never end, so if it makes events it has a bound too.
@@ -144,7 +160,8 @@ void ThreadUnfolder::note_decision(Path& path, Value decided_by) {
   if (decided_by.known() || context_.undefined_variables.empty()) return;
   Terms::Substitution flipped, zero;
   for (const Value variable : terms_.variables_in(decided_by))
-    if (context_.undefined_variables.contains(variable.id)) flipped[variable.id] = terms_.invert(variable), zero[variable.id] = constant(0, variable.width);
+    if (context_.undefined_variables.contains(variable.id))
+      flipped[variable.id] = terms_.invert(variable), zero[variable.id] = constant(0, variable.width);
   if (flipped.empty()) return;
   const Value changes = terms_.either(terms_.differ(decided_by, terms_.substitute(decided_by, flipped)),
                                       terms_.differ(decided_by, terms_.substitute(decided_by, zero)));
@@ -156,19 +173,23 @@ uint32_t ThreadUnfolder::add_event(Event event, Value guard, Value value, Value 
   event.thread = thread_;
   event.site = site_;
   const Unfolding::Thread& thread = context_.out.threads[thread_];
-  return context_.add_event(event, {guard, value, pointer, uint32_t(thread.branches.size()), uint32_t(thread.repeats.size())});
+  return context_.add_event(event,
+                            {guard, value, pointer, uint32_t(thread.branches.size()), uint32_t(thread.repeats.size())});
 }
 
 void ThreadUnfolder::barrier(Path& path, const Instruction& instruction) {
   const auto kind = instruction.kind<BarrierKind>();
   const bool tagged = kind >= BarrierKind::Tagged;
-  const bool whole_block = kind <= BarrierKind::Unaligned && instruction.operands[0].is(0) && instruction.operands[1].is(0) && instruction.result.known();
+  const bool whole_block = kind <= BarrierKind::Unaligned && instruction.operands[0].is(0) &&
+                           instruction.operands[1].is(0) && instruction.result.known();
   if (!phase_ || !(tagged || whole_block) || path.barriers_passed.contains(~0ULL))
-    return halt(path, truth(true), Stop::Doubt, {}, "the Z3 engine models only plain block barriers that every path passes equally often");
+    return halt(path, truth(true), Stop::Doubt, {},
+                "the Z3 engine models only plain block barriers that every path passes equally often");
   ++effects_;
   const uint64_t tag = tagged ? instruction.operands[1].bits : 0;
   // For CUDA the number says which instruction it is, so that divergence shows as a mismatch.
-  const Value number = tagged ? read(path, instruction.operands[0]) : constant(kind == BarrierKind::Aligned ? &instruction - routine_.code.data() : 0, 32);
+  const Value number = tagged ? read(path, instruction.operands[0])
+                              : constant(kind == BarrierKind::Aligned ? &instruction - routine_.code.data() : 0, 32);
   const Value passed = kind == BarrierKind::TaggedArrive ? Value{} : terms_.variable(1);
   const uint32_t event = add_event({EventKind::Barrier}, path.guard);
   phase_->arrivals.push_back({event, tag, path.barriers_passed[tag]++, number, passed});
@@ -178,8 +199,10 @@ void ThreadUnfolder::barrier(Path& path, const Instruction& instruction) {
 void ThreadUnfolder::fail(Path& path, const Instruction& instruction) {
   const Program& program = context_.task.program;
   const Value message = read(path, instruction.operands[0]);
-  if (instruction.kind<Failure>() == Failure::Unsupported) return halt(path, truth(true), Stop::Doubt, {}, program.messages[message.bits]);
-  halt(path, truth(true), Stop::Fault, FindingKind::Assertion, describe_failure(program, instruction.kind<Failure>(), message.bits));
+  if (instruction.kind<Failure>() == Failure::Unsupported)
+    return halt(path, truth(true), Stop::Doubt, {}, program.messages[message.bits]);
+  halt(path, truth(true), Stop::Fault, FindingKind::Assertion,
+       describe_failure(program, instruction.kind<Failure>(), message.bits));
 }
 
 void ThreadUnfolder::execute(Path& path, const Instruction& instruction) {
@@ -188,17 +211,22 @@ void ThreadUnfolder::execute(Path& path, const Instruction& instruction) {
   switch (instruction.code) {
     case Opcode::Compute: result = terms_.apply(instruction.operation, operand(0), operand(1), operand(2)); break;
     case Opcode::Identify:
-      result = constant(phase_ ? phase_->shape.value().special(instruction.kind<Special>(), thread_ - phase_->first_thread) : 0, instruction.result.width);
+      result = constant(
+          phase_ ? phase_->shape.value().special(instruction.kind<Special>(), thread_ - phase_->first_thread) : 0,
+          instruction.result.width);
       break;
     case Opcode::Any:
       result = terms_.variable(instruction.result.width);
-      context_.out.inputs.push_back({terms_.both(path.guard, context_.progress), result, thread_, site_, instruction.detail != 0});
+      context_.out.inputs.push_back(
+          {terms_.both(path.guard, context_.progress), result, thread_, site_, instruction.detail != 0});
       break;
     case Opcode::Undefined: result = context_.undefined(instruction.result.width); break;
     case Opcode::Maths:
       if (phase_ || !operand(0).known() || !operand(1).known())
-        return halt(path, truth(true), Stop::Doubt, {}, "the Z3 engine does not model " + std::string(maths_name(instruction.detail)));
-      result = constant(host_maths(instruction.detail, instruction.operation.format, operand(0).bits, operand(1).bits), instruction.result.width);
+        return halt(path, truth(true), Stop::Doubt, {},
+                    "the Z3 engine does not model " + std::string(maths_name(instruction.detail)));
+      result = constant(host_maths(instruction.detail, instruction.operation.format, operand(0).bits, operand(1).bits),
+                        instruction.result.width);
       break;
     case Opcode::Load:
     case Opcode::Store:
@@ -209,10 +237,12 @@ void ThreadUnfolder::execute(Path& path, const Instruction& instruction) {
       break;
     case Opcode::Barrier: return barrier(path, instruction);
     case Opcode::Forget:
-      return path.memory.forget(address::of(phase_ ? Space::Local : Space::HostStack, instruction.detail), routine_.regions[instruction.detail].size);
+      return path.memory.forget(address::of(phase_ ? Space::Local : Space::HostStack, instruction.detail),
+                                routine_.regions[instruction.detail].size);
     case Opcode::Runtime: result = runtime_call(path, instruction); break;
     case Opcode::Assume:
-      context_.out.assumed = terms_.both(context_.out.assumed, terms_.implies(terms_.both(path.guard, context_.progress), operand(0)));
+      context_.out.assumed =
+          terms_.both(context_.out.assumed, terms_.implies(terms_.both(path.guard, context_.progress), operand(0)));
       break;
     case Opcode::Fail: return fail(path, instruction);
     default: return halt(path, truth(true), Stop::Doubt, {}, "the Z3 engine does not model warp collectives");

@@ -20,7 +20,8 @@ Value Context::initial_memory(uint64_t owner, uint64_t address, unsigned size) {
   if (global && address::object(address) < task.program.globals.size()) {
     const std::vector<uint8_t>& bytes = task.program.globals[address::object(address)].initial;
     uint64_t bits = 0;
-    for (uint64_t i = 0, at = address::offset(address); i < size && at < bytes.size(); ++i, ++at) bits |= uint64_t(bytes[at]) << (8 * i);
+    for (uint64_t i = 0, at = address::offset(address); i < size && at < bytes.size(); ++i, ++at)
+      bits |= uint64_t(bytes[at]) << (8 * i);
     return constant(bits, size * 8);
   }
   Value value;
@@ -33,11 +34,13 @@ Value Context::initial_memory(uint64_t owner, uint64_t address, unsigned size) {
 }
 
 Value Context::host_memory(const Path& host, uint64_t address, unsigned size) {
-  return host.memory.load(out.terms, address, size, [&](uint64_t at, unsigned bytes) { return initial_memory(0, at, bytes); });
+  return host.memory.load(out.terms, address, size,
+                          [&](uint64_t at, unsigned bytes) { return initial_memory(0, at, bytes); });
 }
 
 uint32_t Context::add_event(const Event& event, Unfolding::Details details) {
-  if (out.details.size() == max_events) throw Undecided("the unrolled program has more than the limit of 4,096 shared events");
+  if (out.details.size() == max_events)
+    throw Undecided("the unrolled program has more than the limit of 4,096 shared events");
   if (event.kind == EventKind::Write) out.locations[event.location].writes.push_back(out.details.size());
   out.graph.events.push_back(event);
   out.details.push_back(details);
@@ -50,13 +53,16 @@ uint32_t Context::location(Phase& phase, uint64_t address, unsigned size) {
   const bool shared = address::space(address) == Space::Shared;
   const uint32_t object = address::object(address);
   const Variable* variable = shared ? &task.program.shared[object] : nullptr;
-  out.locations.push_back({show_location(variable ? variable->name : objects[object].name, variable ? variable->size : objects[object].size,
-                                         address::offset(address), size)});
-  const Value initial = shared || !phase.host ? initial_memory(phase.first_thread, address, size) : host_memory(*phase.host, address, size);
+  out.locations.push_back(
+      {show_location(variable ? variable->name : objects[object].name, variable ? variable->size : objects[object].size,
+                     address::offset(address), size)});
+  const Value initial = shared || !phase.host ? initial_memory(phase.first_thread, address, size)
+                                              : host_memory(*phase.host, address, size);
   if (!initial.known())
-    out.locations.back().starts_undefined =
-        std::ranges::any_of(out.terms.variables_in(initial), [&](Value part) { return undefined_variables.contains(part.id); });
-  add_event({.kind = EventKind::Write, .access = {.size = uint8_t(size)}, .location = entry->second}, {truth(true), initial});
+    out.locations.back().starts_undefined = std::ranges::any_of(
+        out.terms.variables_in(initial), [&](Value part) { return undefined_variables.contains(part.id); });
+  add_event({.kind = EventKind::Write, .access = {.size = uint8_t(size)}, .location = entry->second},
+            {truth(true), initial});
   return entry->second;
 }
 
@@ -87,7 +93,8 @@ void unfold_host(unfolder::Context& context) {
 
 bool mentions_syntactic_dependencies(const cat::Model& model) {
   return std::ranges::any_of(model.nodes, [](const cat::Node& node) {
-    return node.primitive && (node.primitive->name == "data" || node.primitive->name == "addr" || node.primitive->name == "ctrl");
+    return node.primitive &&
+           (node.primitive->name == "data" || node.primitive->name == "addr" || node.primitive->name == "ctrl");
   });
 }
 
@@ -97,7 +104,8 @@ std::unique_ptr<Unfolding> unfold(const Task& task, const LoopBounds& bounds) {
   for (std::set<std::pair<uint32_t, uint64_t>> contended;;) {
     auto out = std::make_unique<Unfolding>();
     unfolder::Context context{task, bounds, *out, contended};
-    for (const Variable& global : task.program.globals) context.objects.push_back({global.name, global.size, global.side});
+    for (const Variable& global : task.program.globals)
+      context.objects.push_back({global.name, global.size, global.side});
     try {
       task.program.litmus ? unfolder::unfold_litmus(context) : unfold_host(context);
     } catch (const Undecided&) {

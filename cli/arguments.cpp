@@ -1,0 +1,96 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace warpproof::cli {
+
+namespace {
+
+template <class Enum>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Enum& target,
+                        const std::vector<std::pair<std::string, Enum>>& choices, const std::string& help) {
+  std::vector<std::string> names;
+  names.reserve(choices.size());
+  for (const auto& choice : choices) names.push_back(choice.first);
+  const auto choose = [&target, choices](const std::string& chosen) {
+    target = std::ranges::find(choices, chosen, &std::pair<std::string, Enum>::first)->second;
+  };
+  return command.add_option_function<std::string>(name, choose, help)->check(CLI::IsMember(names))->type_name("");
+}
+
+void add_inputs(CLI::App& command, Arguments& arguments) {
+  command.add_option("paths", arguments.paths, ".cu, .ptx and .litmus files, or folders of them")->required();
+  for (const std::string flag : {"-D", "-I"}) {
+    const auto pass_on = [&arguments, flag](const std::vector<std::string>& values) {
+      for (const std::string& value : values) arguments.source.compiler_flags.push_back(flag + value);
+    };
+    command
+        .add_option_function<std::vector<std::string>>(flag, pass_on,
+                                                       flag == "-D" ? "Define a macro" : "Add a folder of headers")
+        ->allow_extra_args(false)
+        ->type_name(flag == "-D" ? "NAME=VALUE" : "DIR");
+  }
+}
+
+void add_harness(CLI::App& command, cuda::Harness& harness) {
+  const auto add = [&](const std::string& name, auto& target, const std::string& help) {
+    return command.add_option(name, target, help)->group("Kernels without main()")->allow_extra_args(false);
+  };
+  add("--kernel", harness.kernel, "The kernel to launch, if the file has several");
+  add("--grid", harness.grid, "Blocks, as X[,Y[,Z]]");
+  add("--block", harness.block, "Threads in a block, as X[,Y[,Z]]");
+  add("--shared", harness.shared_bytes, "Bytes of dynamic shared memory");
+  add("--arg", harness.arguments, "The next argument, as a C declaration: 'int x[4] = {1, 2}'");
+  add("--post", harness.postconditions, "A C expression that must hold after the kernel");
+}
+
+void add_checking(CLI::App& command, CheckOptions& options) {
+  command.add_option("--model", options.model,
+                     "ptx, sc, tso, rc11, scoped-rc11 or a .cat file; the default follows the language");
+  add_choice(command, "--engine", options.engine,
+             {{"auto", Engine::Auto}, {"z3", Engine::Z3}, {"explore", Engine::Explore}}, "Which engine decides");
+  add_choice(command, "--scheduler", options.scheduler,
+             {{"fair", Scheduler::Fair},
+              {"cuda", Scheduler::Cuda},
+              {"obe", Scheduler::Obe},
+              {"hsa", Scheduler::Hsa},
+              {"hsa-obe", Scheduler::HsaObe},
+              {"lobe", Scheduler::Lobe},
+              {"unfair", Scheduler::Unfair}},
+             "Which threads are sure to get turns");
+  add_choice(command, "--warps", options.lockstep, {{"independent", false}, {"lockstep", true}},
+             "How the lanes of a warp are scheduled");
+  command.add_flag("--allow-races", options.allow_races, "Accept data races under which every assertion holds");
+  command.add_flag("!--no-reductions", options.reductions, "Search without symmetry or any other reduction");
+  command.add_option("--unroll", options.unroll, "The most iterations of a loop to unroll");
+  command.add_option("--timeout", options.timeout, "Seconds for each test")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  command.add_option("--memory", options.memory_bytes, "Memory for each test, such as 8GB (default 4GB)")
+      ->transform(CLI::AsSizeValue(false));
+}
+
+}  // namespace
+
+void add_output_options(CLI::App& command, Arguments& arguments) {
+  add_choice(command, "--format", arguments.format,
+             {{"text", OutputFormat::Text}, {"json", OutputFormat::Json}, {"herd", OutputFormat::Herd}},
+             "How to print results");
+  command.add_flag_callback(
+      "--json", [&arguments] { arguments.format = OutputFormat::Json; },
+      "Print one JSON object for each test and line");
+  command.add_option("--html", arguments.html, "Also write a self-contained page")->type_name("FILE");
+  command.add_flag("-v,--verbose", arguments.verbose, "Print every test's whole report");
+  command.add_option("-j,--jobs", arguments.jobs, "Cores to use (default: all)")->check(CLI::Range(1, 4096));
+}
+
+CLI::App& add_test_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  add_inputs(command, arguments);
+  add_checking(command, arguments.check);
+  add_output_options(command, arguments);
+  add_harness(command, arguments.source.harness);
+  return command;
+}
+
+}  // namespace warpproof::cli

@@ -1,0 +1,30 @@
+// The options that several commands share.
+#pragma once
+
+#include "verifier/check/options.hpp"
+#include "verifier/cuda/source.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace warpproof::cli {
+
+enum class OutputFormat : uint8_t { Text, Json, Herd };
+
+struct Arguments {
+  std::vector<std::string> paths;
+  CheckOptions check;
+  cuda::SourceOptions source;
+  OutputFormat format = OutputFormat::Text;
+  unsigned jobs = 0;  // 0: one for each core
+  bool verbose = false;
+  std::string html;
+  int status = 0;  // for the process to exit with
+};
+
+// A subcommand that takes tests, with every option for reading, checking and reporting them.
+CLI::App& add_test_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments);
+void add_output_options(CLI::App& command, Arguments& arguments);
+
+}  // namespace warpproof::cli

@@ -1,0 +1,119 @@
+#include "verifier/check/driver.hpp"
+
+#include "verifier/check/bounded.hpp"
+#include "verifier/enumerate/enumerator.hpp"
+#include "verifier/smt/engine.hpp"
+
+namespace warpproof {
+
+namespace {
+
+// Past this many steps, a solver is likely to be the faster way.
+constexpr uint64_t enumeration_budget = 1ULL << 32;
+
+struct Attempt {
+  const char* name;
+  void (*run)(const Task&, Result&);
+};
+
+bool is_built_in(const cat::Model& model) {
+  return std::ranges::any_of(cat::built_in_models(), [&](const std::string& name) {
+    return cat::load_model(name).structure == model.structure;
+  });
+}
+
+void by_solver(const Task& task, Result& result) {
+  const bool symmetric = task.options.reductions && !task.program.litmus && is_built_in(task.model);
+  check_bounded(task, [&](Unfolding& unfolding) { return smt::make_engine(task, unfolding, symmetric); }, result);
+}
+
+void by_enumeration(const Task& task, Result& result) {
+  check_bounded(
+      task, [&](Unfolding& unfolding) { return make_enumerator(task, unfolding, enumeration_budget); }, result);
+}
+
+std::vector<Attempt> plan(const Task& task) {
+  std::vector<Attempt> attempts;
+  if (task.options.engine != Engine::Z3 && task.program.litmus) attempts.push_back({"explore", by_enumeration});
+  if (task.options.engine != Engine::Explore) attempts.push_back({"z3", by_solver});
+  return attempts;
+}
+
+bool violates(const Finding& finding, const Program& program, const CheckOptions& options) {
+  if (finding.kind == FindingKind::ModelFlag) return !program.litmus;
+  return finding.kind != FindingKind::DataRace || !(program.litmus || options.allow_races);
+}
+
+Result check_program(const std::shared_ptr<const Program>& program, const CheckOptions& options,
+                     const Deadline& deadline) {
+  const Task task{*program, model_for(*program, options), options, deadline};
+  Result result{.program = program, .model = task.model.name};
+  for (const Attempt& attempt : plan(task)) {
+    result.engine = attempt.name;
+    try {
+      attempt.run(task, result);
+      result.reason.clear();
+      break;
+    } catch (const Exhausted& limit) {
+      result.reason += (result.reason.empty() ? "" : "; then ") + std::string(limit.what());
+      break;
+    } catch (const Undecided& doubt) {
+      result.reason += (result.reason.empty() ? "" : "; and ") + std::string(doubt.what());
+    }
+  }
+  return result;
+}
+
+void answer_condition(const Litmus& litmus, Result& result) {
+  const bool hit = std::ranges::any_of(result.outcomes, &Outcome::hit);
+  if (hit || result.outcomes_complete) result.condition = hit == (litmus.quantifier == Quantifier::Exists);
+  if (hit && litmus.quantifier != Quantifier::Exists)
+    result.add({FindingKind::Assertion,
+                "the model allows " + std::ranges::find_if(result.outcomes, &Outcome::hit)->text,
+                {{0, "this claim fails"}},
+                "`warpproof explain` shows an execution with this outcome"});
+}
+
+}  // namespace
+
+const cat::Model& model_for(const Program& program, const CheckOptions& options) {
+  if (!options.model.empty()) return cat::load_model(options.model);
+  const Dialect dialect = program.litmus ? program.litmus->dialect : Dialect::Ptx;
+  return cat::load_model(dialect == Dialect::C ? "rc11" : dialect == Dialect::X86 ? "tso" : "ptx");
+}
+
+void conclude(Result& result, const CheckOptions& options) {
+  for (Finding& finding : result.findings) finding.accepted = !violates(finding, *result.program, options);
+  if (!std::ranges::all_of(result.findings, &Finding::accepted)) result.verdict = Verdict::Violated;
+  else result.verdict = result.complete && result.terminates == true ? Verdict::Verified : Verdict::Unknown;
+}
+
+Result check(const Subject& subject, const CheckOptions& options) {
+  const Deadline deadline(options.timeout);
+  Result result = check_program(subject.program, options, deadline);
+  result.file = subject.file;
+  if (subject.program->litmus) answer_condition(*subject.program->litmus, result);
+  conclude(result, options);
+  return result;
+}
+
+Result guarded(const std::string& file, const std::function<Result()>& work) {
+  const Deadline clock(0);
+  Result result;
+  try {
+    result = work();
+  } catch (const InputError& error) {
+    result = {.verdict = Verdict::Error, .reason = error.what()};
+  } catch (const Undecided& doubt) {
+    result = {.reason = doubt.what()};
+  } catch (const std::bad_alloc&) {
+    result = {.reason = "memory ran out"};
+  } catch (const std::exception& error) {
+    result = {.reason = std::string("internal error: ") + error.what(), .internal_error = true};
+  }
+  result.file = file;
+  result.seconds = clock.elapsed();
+  return result;
+}
+
+}  // namespace warpproof
