@@ -15,7 +15,7 @@ using uintptr_t = uint64_t;
 using uint = unsigned;
 using ushort = unsigned short;
 using ssize_t = long;
-using time_t = long;
+using time_t = long long;
 
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1

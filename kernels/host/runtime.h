@@ -164,7 +164,9 @@ inline cudaError_t release(const void* pointer, int side) {
 
 }  // namespace __warpproof
 
-// What <<<...>>> compiles to.
+// What <<<...>>> compiles to. NVRTC hides these names behind empty macros.
+#undef __cudaCDP2GetParameterBufferV2
+#undef __cudaCDP2LaunchDeviceV2
 extern "C" inline void* __cudaCDP2GetParameterBufferV2(void* kernel, dim3 grid, dim3 block, unsigned shared_bytes) {
   return __warpproof::configure(kernel, grid, block, shared_bytes);
 }
