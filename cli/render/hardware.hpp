@@ -8,4 +8,25 @@ namespace warpproof::cli {
 
 std::string render_hardware(const Result& result, const Palette& palette);
 
+// The same in a few words, for a suite's line about the test.
+std::string hardware_remark(const Result& result);
+
+// Totals over a suite.
+class Coverage {
+ public:
+  void add(const Result& result);
+  std::string render(const Palette& palette) const;
+
+ private:
+  struct Share {
+    uint64_t seen = 0, of = 0;
+  };
+  Share tests_, outcomes_, hits_;
+  uint64_t runs_ = 0, contradictions_ = 0, faults_ = 0;
+  double seconds_ = 0;
+};
+
+// 1234567 as "1,234,567".
+std::string with_commas(uint64_t count);
+
 }  // namespace warpproof::cli
