@@ -21,13 +21,19 @@ struct UndefinedName : InputError {
   using InputError::InputError;
 };
 
+// A set and its identity relation are one node, but `~` has to tell them apart.
+struct Typed {
+  NodeId node = 0;
+  bool is_set = false;
+};
+
 // Bindings form a list, so a function keeps the environment it was defined in.
 struct Binding;
 using Environment = std::shared_ptr<const Binding>;
 struct Binding {
   std::string name;
   Environment outer;
-  NodeId node = 0;
+  Typed value{};
   const Definition* function = nullptr;
   const Statement* procedure = nullptr;
   std::string file{};
@@ -86,7 +92,7 @@ class Compiler {
       case Statement::Let: environment = define(statement.expression, environment); break;
       case Statement::Include: include(statement, environment); break;
       case Statement::Procedure:
-        environment = extend({statement.name, environment, 0, nullptr, &statement, file_});
+        environment = extend({statement.name, environment, {}, nullptr, &statement, file_});
         break;
       case Statement::Call: {
         const Binding* callee = statement.expression.kind == Expression::Call
@@ -104,7 +110,7 @@ class Compiler {
           fail(statement.line,
                statement.flag ? "a flag without '~' is not supported" : "an axiom with '~' is not supported");
         const std::string where = file_ + ":" + std::to_string(statement.line);
-        const NodeId relation = evaluate(statement.expression, environment);
+        const NodeId relation = evaluate(statement.expression, environment).node;
         (statement.flag ? model_.flags : model_.axioms)
             .push_back({statement.test, relation, statement.name.empty() ? where : statement.name, where});
       }
@@ -131,12 +137,13 @@ class Compiler {
     Environment inner = outer;
     for (const Definition& definition : let.definitions) {
       if (!definition.parameters.empty()) {
-        inner = extend({definition.name, inner, 0, &definition, nullptr, file_});
+        inner = extend({definition.name, inner, {}, &definition, nullptr, file_});
         continue;
       }
-      const NodeId node = evaluate(definition.body, outer);
-      if (model_.nodes[node].name.empty() && node != 0) model_.nodes[node].name = definition.name;
-      inner = extend({definition.name, inner, node});
+      const Typed value = evaluate(definition.body, outer);
+      std::string& name = model_.nodes[value.node].name;
+      if (name.empty() && value.node != 0) name = definition.name;
+      inner = extend({definition.name, inner, value});
     }
     return inner;
   }
@@ -152,12 +159,13 @@ class Compiler {
       members.push_back(model_.nodes.size());
       model_.nodes.push_back(
           {.kind = Node::Recursive, .group = group, .inputs = defining_group_, .name = definition.name});
-      environment = extend({definition.name, environment, members.back()});
+      environment = extend({definition.name, environment, {members.back()}});
     }
     model_.groups.push_back(members);
     Inputs inputs = 0;
     for (size_t i = 0; i < members.size(); ++i) {
-      const NodeId body = evaluate(let.definitions[i].body, environment);
+      const auto [body, is_set] = evaluate(let.definitions[i].body, environment);
+      environment = extend({let.definitions[i].name, environment, {members[i], is_set}});
       model_.nodes[members[i]].left = body;
       inputs |= model_.nodes[body].inputs;
     }
@@ -192,63 +200,70 @@ class Compiler {
 
   NodeId all_events() { return make(Node::Primitive, 0, 0, find_primitive("_")); }
 
-  // A set and its identity relation are one node; only `~` has to tell them apart.
-  bool written_as_set(const Expression& expression, NodeId node) const {
-    return model_.nodes[node].is_set && expression.text != "[" && expression.text != "id";
+  NodeId subtract(NodeId from, NodeId taken, unsigned line) {
+    if (model_.nodes[taken].inputs & defining_group_) fail(line, "a 'let rec' name under '\\' or '~' is not supported");
+    return make(Node::Difference, from, taken);
   }
 
-  NodeId apply_operator(const Expression& expression, const Environment& environment) {
-    const NodeId left = evaluate(expression.parts[0], environment);
-    const auto subtract = [&](NodeId from, NodeId taken) {
-      if (model_.nodes[taken].inputs & defining_group_)
-        fail(expression.line, "a 'let rec' name under '\\' or '~' is not supported");
-      return make(Node::Difference, from, taken);
-    };
-    const char symbol = expression.text[0];
-    if (expression.parts.size() == 2) {
-      const NodeId right = evaluate(expression.parts[1], environment);
-      if (symbol == '\\') return subtract(left, right);
-      if (symbol != '*')
-        return make(symbol == '|' ? Node::Union : symbol == '&' ? Node::Intersection : Node::Sequence, left, right);
-      for (const NodeId side : {left, right})
-        if (side != 0 && !model_.nodes[side].is_set && !(model_.nodes[side].inputs & defining_group_))
-          fail(expression.line, "'*' between two operands needs sets");
-      return make(Node::Product, left, right);
-    }
-    switch (symbol) {
-      case '~':
-        return subtract(
-            written_as_set(expression.parts[0], left) ? all_events() : make(Node::Product, all_events(), all_events()),
-            left);
-      case '?': return make(Node::Union, left, all_events());
-      case '+': return make(Node::Closure, left);
-      case '*': return make(Node::Union, make(Node::Closure, left), all_events());
-      case '^': return make(Node::Inverse, left);
-      default: return left;
+  // The empty value and a name still being defined can be either.
+  void require_set(Typed operand, const Expression& user) const {
+    if (operand.node != 0 && !operand.is_set && !(model_.nodes[operand.node].inputs & defining_group_))
+      fail(user.line, "'" + user.text + "' needs a set here, not a relation");
+  }
+
+  Typed apply_binary(const Expression& expression, Typed left, Typed right) {
+    const bool is_set = left.is_set || right.is_set;
+    switch (expression.text[0]) {
+      case '\\': return {subtract(left.node, right.node, expression.line), left.is_set};
+      case '&': return {make(Node::Intersection, left.node, right.node), is_set};
+      case '|':
+        return {make(Node::Union, left.node, right.node),
+                left.node && right.node ? is_set : (left.node ? left : right).is_set};
+      case ';': return {make(Node::Sequence, left.node, right.node)};
+      default:
+        require_set(left, expression);
+        require_set(right, expression);
+        return {make(Node::Product, left.node, right.node)};
     }
   }
 
-  NodeId call(const Expression& expression, const Environment& environment) {
+  Typed apply_operator(const Expression& expression, const Environment& environment) {
+    const Typed left = evaluate(expression.parts[0], environment);
+    if (expression.parts.size() == 2) return apply_binary(expression, left, evaluate(expression.parts[1], environment));
+    switch (expression.text[0]) {
+      case '~': {
+        const NodeId all = left.is_set ? all_events() : make(Node::Product, all_events(), all_events());
+        return {subtract(all, left.node, expression.line), left.is_set};
+      }
+      case '?': return {make(Node::Union, left.node, all_events())};
+      case '+': return {make(Node::Closure, left.node)};
+      case '*': return {make(Node::Union, make(Node::Closure, left.node), all_events())};
+      case '^': return {make(Node::Inverse, left.node)};
+      default: return require_set(left, expression), Typed{left.node};
+    }
+  }
+
+  Typed call(const Expression& expression, const Environment& environment) {
     const std::string& name = expression.parts[0].text;
     const Binding* callee = find(name, environment);
     if (!callee && (name == "domain" || name == "range") && expression.parts.size() == 2) {
-      const NodeId relation = evaluate(expression.parts[1], environment);
-      return make(Node::Domain, name == "range" ? make(Node::Inverse, relation) : relation);
+      const NodeId relation = evaluate(expression.parts[1], environment).node;
+      return {make(Node::Domain, name == "range" ? make(Node::Inverse, relation) : relation), true};
     }
     if (!callee)
       throw UndefinedName(file_, expression.line, "the function '" + name + "' is not defined or not supported");
     if (!callee->function) fail(expression.line, "'" + name + "' is not a function");
     const Environment inner = pass(expression, callee->function->parameters, environment, callee->outer);
-    NodeId result = 0;
+    Typed result;
     within_file(callee->file, [&] { result = evaluate(callee->function->body, inner); });
     return result;
   }
 
-  NodeId evaluate(const Expression& expression, const Environment& environment) {
+  Typed evaluate(const Expression& expression, const Environment& environment) {
     if (++expansions_ > max_expansions || model_.nodes.size() > max_nodes)
       fail(expression.line, "the model is larger than the limit of 5,000 operators");
     switch (expression.kind) {
-      case Expression::Empty: return 0;
+      case Expression::Empty: return {0, expression.text == "{"};
       case Expression::Operator: return apply_operator(expression, environment);
       case Expression::Call: return call(expression, environment);
       case Expression::Let: return evaluate(expression.parts[0], define(expression, environment));
@@ -261,9 +276,10 @@ class Compiler {
     if (const Binding* binding = find(expression.text, environment)) {
       if (binding->function || binding->procedure)
         fail(expression.line, "passing the function '" + expression.text + "' is not supported");
-      return binding->node;
+      return binding->value;
     }
-    if (const Primitive* primitive = find_primitive(expression.text)) return make(Node::Primitive, 0, 0, primitive);
+    if (const Primitive* primitive = find_primitive(expression.text))
+      return {make(Node::Primitive, 0, 0, primitive), primitive->member != nullptr};
     throw UndefinedName(file_, expression.line, "'" + expression.text + "' is not defined or not supported");
   }
 

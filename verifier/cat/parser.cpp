@@ -234,7 +234,7 @@ class Parser {
     }
     if (in_.accept("{")) {
       if (!in_.accept("}")) refuse("{...} with members");
-      return {.line = line};
+      return {.text = "{", .line = line};
     }
     if (in_.accept_word("0")) return {.line = line};
     if (!starts_name()) in_.fail_expecting("a set or a relation");

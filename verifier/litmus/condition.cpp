@@ -111,6 +111,23 @@ std::string observed_name(Dialect dialect, std::optional<uint32_t> thread, std::
   return thread ? std::to_string(*thread) + ":" + register_name(dialect, name) : "[" + std::string(name) + "]";
 }
 
+Quantifier read_quantifier(Scanner& in) {
+  if (in.accept_word("forall")) return Quantifier::Forall;
+  const bool negated = in.accept("~");
+  if (!in.accept_word("exists")) in.fail_expecting("exists, ~exists or forall");
+  return negated ? Quantifier::NotExists : Quantifier::Exists;
+}
+
+// Old tests list what each model should say. herd7 ignores that too.
+void skip_expectations(Scanner& in) {
+  while (!in.peek_word().empty()) {
+    in.word("");
+    in.expect(":");
+    read_quantifier(in);
+    in.accept(";");
+  }
+}
+
 }  // namespace
 
 void read_condition(Reader& reader) {
@@ -142,20 +159,19 @@ void read_condition(Reader& reader) {
     shown = true;
   }
   read_locations();
-  const size_t start = in.position();
   litmus.quantifier = Quantifier::Forall;
   litmus.condition_text = "forall true";
-  if (!in.at_end()) {
+  if (!in.at_end() && !in.at("<<")) {
     reader.program.sites[0] = {0, in.line(), in.column()};
-    const bool negated = in.accept("~");
-    if (negated || !in.accept_word("forall")) {
-      if (!in.accept_word("exists")) in.fail_expecting("exists, ~exists or forall");
-      litmus.quantifier = negated ? Quantifier::NotExists : Quantifier::Exists;
-    }
+    const bool old_style = in.accept_word("final");
+    litmus.quantifier = old_style ? Quantifier::Exists : read_quantifier(in);
+    const size_t start = in.position();
     litmus.condition = FormulaReader(in, names).read();
-    litmus.condition_text = in.since(start);
+    constexpr const char* quantifiers[] = {"exists ", "~exists ", "forall "};
+    litmus.condition_text = quantifiers[unsigned(litmus.quantifier)] + std::string(in.since(start));
     std::ranges::replace(litmus.condition_text, '\n', ' ');
     in.accept(";");
+    if (old_style && in.accept_word("with")) skip_expectations(in);
   }
   // herd7 passes text between << and >> to other tools.
   if (!in.at_end() && !in.at("<<")) in.fail_expecting("the end of the test");

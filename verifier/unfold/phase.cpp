@@ -13,15 +13,18 @@ constexpr double small_integers = 64;
 // The thread can change nothing any more: it waits at a barrier, or spins on final values.
 Value waits_for_ever(Context& context, uint32_t thread) {
   Unfolding& out = context.out;
-  std::map<uint32_t, Value> finals;
+  // Racing writes can leave several final values, and two reads need not agree on one.
+  std::map<std::pair<uint32_t, uint32_t>, Value> finals;
   Value waits = truth(false);
   for (const Stop& stop : out.stops) {
     if (stop.thread != thread || stop.kind < Stop::Spin) continue;
     Value holds = stop.guard;
+    std::map<uint32_t, uint32_t> reads_so_far;
     for (uint32_t event = stop.first_event; event < stop.end_event; ++event) {
       if (out.graph.events[event].kind != EventKind::Read) continue;
-      Value& last = finals[out.graph.events[event].location];
-      if (last.width == 0) last = context.final_value(out.graph.events[event].location);
+      const uint32_t location = out.graph.events[event].location;
+      Value& last = finals[{location, context.task.model.total_coherence ? 0 : reads_so_far[location]++}];
+      if (last.width == 0) last = context.final_value(location);
       holds = out.terms.both(
           holds, out.terms.implies(out.details[event].guard, out.terms.equal(out.details[event].value, last)));
     }
