@@ -1,0 +1,191 @@
+#include "verifier/explain/outcome.hpp"
+
+#include <fmt/ranges.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
+
+#include "verifier/explain/narration.hpp"
+#include "verifier/explain/outcome_search.hpp"
+#include "verifier/litmus/reader.hpp"
+#include "verifier/repair/changes.hpp"
+#include "verifier/repair/rewrite.hpp"
+
+namespace warpproof::explain {
+
+namespace {
+
+using Link = Derivation::Link;
+
+std::string question(const Litmus& litmus) {
+  const std::string& text = litmus.condition_text;
+  const std::string formula = boost::trim_copy(text.substr(std::min(text.find_first_of("ef") + 6, text.size())));
+  return litmus.quantifier == Quantifier::Forall ? "not " + formula : formula;
+}
+
+std::string axiom_names(const cat::Model& model, const std::vector<size_t>& axioms) {
+  std::vector<std::string> names;
+  for (const size_t axiom : axioms)
+    if (std::ranges::count(names, model.axioms[axiom].name) == 0) names.push_back(model.axioms[axiom].name);
+  return fmt::format("`{}`", fmt::join(names, "` and `"));
+}
+
+// An axiom that only asks for some order between two events has no story to tell.
+bool is_bookkeeping(const NearMiss& miss) {
+  return !miss.derivation.lacks.empty() && miss.derivation.links.size() == 1 &&
+         !find_primitive(miss.derivation.links[0].relation);
+}
+
+void explain_forbidden(const Task& task, OutcomeSearch& search, std::vector<Section>& sections) {
+  const std::vector<size_t> needed = search.needed_axioms(task.model);
+  Section section{fmt::format("Forbidden under {}: {}", task.model.name, question(task.program.litmus.value()))};
+  if (needed.empty()) {
+    section.paragraphs.push_back(
+        {"No axiom is needed. Whichever write each read returns, the threads do not all reach their ends with these "
+         "values, so every memory model forbids the outcome."});
+    return sections.push_back(std::move(section));
+  }
+  std::vector<NearMiss> misses = search.near_misses(task.model, needed);
+  if (!std::ranges::all_of(misses, is_bookkeeping)) std::erase_if(misses, is_bookkeeping);
+  section.paragraphs.push_back({fmt::format(
+      "Every execution with this outcome breaks {} {}.", needed.size() == 1 ? "the axiom" : "one of the axioms",
+      boost::replace_all_copy(axiom_names(task.model, needed), "` and `", "`, `"))});
+  if (misses.empty()) return sections.push_back(std::move(section));
+  for (const NearMiss& miss : misses) {
+    if (&miss != &misses.front())
+      section = {miss.is_mirror ? "With that order reversed" : "If instead `" + miss.axiom->name + "` is what breaks"};
+    if (!miss.is_mirror) {
+      section.paragraphs.push_back({fmt::format("From {}:", miss.axiom->where)});
+      quote_axiom(*miss.axiom, section.paragraphs);
+    }
+    const Narrator narrator{task.program, *miss.witness};
+    narrator.tell(miss.derivation, section.paragraphs);
+    section.paragraphs.push_back({narrator.contradiction(miss.derivation)});
+    section.witness = highlighted(*miss.witness, miss.derivation, "cycle");
+    sections.push_back(std::move(section));
+  }
+}
+
+bool allowed_with_fences_in(const Task& task, const Graph& graph, const std::vector<Link>& pairs) {
+  std::vector<repair::Change> fences;
+  fences.reserve(pairs.size());
+  for (const Link& pair : pairs) fences.push_back(repair::full_fence_after(task.program, graph.events[pair.from].site));
+  const Program fenced = repair::apply(task.program, fences);
+  return OutcomeSearch(fenced, task.options, task.deadline).allowed_by(task.model).has_value();
+}
+
+// A pair is to blame if the outcome survives a full fence in each of the cycle's other pairs.
+void name_reorderings(const Task& task, const Narrator& narrator, const Derivation& cycle, Paragraphs& out) {
+  const Graph& graph = narrator.witness.graph;
+  std::vector<Link> pairs;
+  for (const Link& link : cycle.links)
+    if (link.relation == "po" && graph.events[link.from].is_access()) pairs.push_back(link);
+  if (allowed_with_fences_in(task, graph, pairs)) {
+    out.push_back({pairs.empty() ? "The threads need not agree on the order of these accesses."
+                                 : "A full fence in each `po` step would not forbid it, so reordering within a thread "
+                                   "is not the whole cause."});
+    for (const Link& link : cycle.links) {
+      const Event &from = graph.events[link.from], &to = graph.events[link.to];
+      if (from.thread == to.thread || !from.is_access() || graph.in_each_others_scope(link.from, link.to)) continue;
+      out.push_back(
+          {fmt::format("Nothing is promised between {} and {}: {}.", narrator.event(link.from), narrator.event(link.to),
+                       from.access.strong() && to.access.strong() ? "a scope leaves the other thread out"
+                                                                  : "a plain access is not atomic")});
+    }
+    if (task.program.find([](const Instruction& at) { return at.access.proxy != Proxy::Generic || at.access.alias; }))
+      out.push_back({"Accesses through different proxies or aliases are ordered only by a proxy fence."});
+    return;
+  }
+  for (size_t index = 0; index < pairs.size(); ++index) {
+    std::vector<Link> others = pairs;
+    others.erase(others.begin() + long(index));
+    if (allowed_with_fences_in(task, graph, others))
+      out.push_back({fmt::format("Reordering that gives it: {} takes effect before {}.",
+                                 narrator.event(pairs[index].to), narrator.event(pairs[index].from))});
+  }
+}
+
+Section explain_allowed(const Task& task, OutcomeSearch& search, const Example& example) {
+  Section section{fmt::format("Allowed under {}: {}", task.model.name, question(task.program.litmus.value()))};
+  const cat::Model& sc = sc_model();
+  if (const auto in_turns = search.allowed_by(sc)) {
+    section.paragraphs.push_back(
+        {fmt::format("An interleaving gives it, with no reordering. The threads take turns as below, and end with {}",
+                     in_turns->outcome)});
+    section.witness = in_turns->witness;
+    return section;
+  }
+  section.witness = example.witness;
+  section.paragraphs.push_back({"No interleaving gives it. The execution below ends with " + example.outcome});
+  std::optional<NearMiss> miss;
+  for (const cat::Axiom& axiom : sc.axioms)
+    if (auto cycle = miss ? std::nullopt : derive_failure(sc, example.witness->graph, axiom))
+      miss = {&axiom, example.witness, std::move(*cycle)};
+  if (miss) {
+    section.witness = highlighted(*example.witness, miss->derivation, "cycle");
+  } else {
+    section.paragraphs.push_back({"It leaves racing writes in no order at all. Suppose that they had one."});
+    const std::vector<NearMiss> misses = search.near_misses(sc, search.needed_axioms(sc));
+    if (misses.empty()) return section;
+    miss = misses[0];
+  }
+  const Narrator narrator{task.program, *miss->witness};
+  section.paragraphs.push_back({"If the threads took turns, each of these steps would go forward in time:"});
+  narrator.tell(miss->derivation, section.paragraphs);
+  section.paragraphs.push_back({narrator.contradiction(miss->derivation)});
+  name_reorderings(task, narrator, miss->derivation, section.paragraphs);
+  return section;
+}
+
+}  // namespace
+
+Program asking_about(const Program& test, std::string outcome) {
+  if (!test.litmus) throw InputError("--outcome needs a .litmus test; in CUDA, assert that the outcome does not occur");
+  boost::trim_if(outcome, [](char c) { return c == ' ' || c == ';'; });
+  for (const char* separator : {";", ",", "&&"}) boost::replace_all(outcome, separator, " /\\");
+  SourceFile file = test.files[0];
+  const std::string threads =
+      test.sites[0].line ? file.text.substr(0, repair::offset_of(file.text, test.sites[0])) : file.text + "\n";
+  file.text = threads + "exists (" + outcome + ")\n";
+  Program asked;
+  try {
+    asked = litmus::read(file);
+  } catch (const InputError& error) {
+    const std::string message = error.what();
+    throw InputError("--outcome" + message.substr(message.find(": ", file.path.size())));
+  }
+  // The reader takes a name that it has not met for one that stays 0. Here it is a slip.
+  for (const Observed& observed : asked.litmus.value().observed)
+    if (observed.thread ? observed.index >= test.routines[*observed.thread].registers
+                        : observed.index >= test.globals.size())
+      throw InputError("--outcome: the test has no " + observed.name);
+  return asked;
+}
+
+void explain_outcome(const Task& task, std::vector<Section>& sections) {
+  OutcomeSearch search(task.program, task.options, task.deadline);
+  if (const auto example = search.allowed_by(task.model)) sections.push_back(explain_allowed(task, search, *example));
+  else explain_forbidden(task, search, sections);
+}
+
+Section compare_models(const Task& task, const std::vector<std::string>& models) {
+  size_t width = 0;
+  for (const std::string& name : models) width = std::max(width, cat::load_model(name).name.size());
+  std::vector<std::string> lines;
+  for (const std::string& name : models) {
+    const cat::Model& model = cat::load_model(name);
+    std::string answer;
+    try {
+      OutcomeSearch search(task.program, task.options, task.deadline);
+      if (search.allowed_by(model)) answer = "allowed";
+      else if (const auto needed = search.needed_axioms(model); needed.empty()) answer = "forbidden";
+      else answer = "forbidden by " + axiom_names(model, needed);
+    } catch (const Undecided& doubt) {
+      answer = std::string("unknown: ") + doubt.what();
+    }
+    lines.push_back(fmt::format("  {:<{}}  {}", model.name, width, answer));
+  }
+  return {"The same outcome under each model", {{fmt::format("{}", fmt::join(lines, "\n")), {}, true}}};
+}
+
+}  // namespace warpproof::explain
