@@ -38,7 +38,8 @@ void write_files(const Request& request, Result& result) {
     else result.notes.push_back(path + " was not written: there is no execution to draw");
   }
   if (request.repaired.empty()) return;
-  const auto repair = std::ranges::find(result.sections, repair::repair_title, &Section::title);
+  const auto repair = std::ranges::find_if(
+      result.sections, [](const Section& section) { return section.title.starts_with(repair::repair_title); });
   if (repair != result.sections.end() && repair->paragraphs.back().verbatim)
     replace_file(request.repaired, repair->paragraphs.back().text + "\n");
   else result.notes.push_back(request.repaired + " was not written: there is no rewritten test");

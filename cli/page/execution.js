@@ -105,6 +105,8 @@ function stepper(execution, sources, graph) {
     const step = steps[done - 1];
     position.value = `step ${done} of ${steps.length}` + (done > execution.cycleStart ? ", repeats for ever" : "");
     state.replaceChildren(...stateView(execution, done));
+    const changed = state.querySelector(".changed");
+    if (changed) reveal(state, changed);
     markSource(step?.at ?? [steps[0].at[0], 0]);
     if (graph) markGraph(step);
     rows[done - 1]?.classList.add("current");

@@ -101,15 +101,18 @@ function testView(test) {
   const views = (accepted) => parts.filter(({ part }) => Boolean(part.accepted) === accepted).map(({ view }) => view);
   const outcomes = (test.outcomes.length > 0 || test.hardware) && outcomesView(test);
   const ran = test.hardware?.runs > 0;
+  const sources = test.sources.map((source) => element("section", {}, element("h2", {}, source.path), listing(source)));
+  const sections = [ran && outcomes, views(false), !ran && outcomes, views(true), sources].flat().filter(Boolean);
+  const jumps = sections.map((section) => {
+    const heading = section.firstChild;
+    return element("button", { onclick: () => section.scrollIntoView() }, (heading.querySelector(".badge") ?? heading).textContent);
+  });
   return element(
     "article",
     {},
     element("h1", {}, badge(test.verdict), test.file),
     element("dl", {}, test.facts.map(([name, text]) => [element("dt", {}, name), element("dd", {}, text)])),
-    ran && outcomes,
-    views(false),
-    !ran && outcomes,
-    views(true),
-    test.sources.map((source) => element("section", {}, element("h2", {}, source.path), listing(source))),
+    sections.length > 3 && element("nav.toolbar", {}, jumps),
+    sections,
   );
 }

@@ -11,9 +11,10 @@ namespace warpproof::explain {
 namespace {
 
 void explain_findings(const Task& task, const Result& under_sc, Result& result) {
+  const bool weak = repair::symptoms_of(result) & ~repair::symptoms_of(under_sc) & repair::weak_outcome;
   for (Finding& finding : result.findings) {
-    // A litmus test's failed claim is its outcome, which has its own section.
-    if (task.program.litmus && !finding.witness) continue;
+    // A litmus test's failed claim is its outcome, which has its own section and is the better story.
+    if (task.program.litmus && (!finding.witness || (weak && finding.kind == FindingKind::DataRace))) continue;
     result.sections.push_back(explain_finding(task, finding, under_sc));
   }
   if (result.verdict != Verdict::Violated || (task.program.litmus && !result.has(FindingKind::NonTermination))) return;

@@ -109,7 +109,7 @@ void explain_weak_fault(const Task& task, Finding& finding, Paragraphs& out) {
     finding.witness = highlighted(*witness, *cycle, "cycle");
     return;
   }
-  out.push_back({"Accesses that race need not be seen in one order, so an update can be lost or a value stay stale."});
+  out.push_back({narrator.unordered_writes()});
 }
 
 // Each time that a thread comes back to a location which another has changed since it last looked.
@@ -179,6 +179,10 @@ void explain_interleaving(const Program& program, const Witness& witness, Findin
     out.push_back({"Float additions round, so a different order of the same additions can give a different sum."});
 }
 
+std::string title_of(const Finding& finding) {
+  return finding.kind == FindingKind::DataRace ? "Why it is a race" : "Why " + finding.message;
+}
+
 std::string_view rule_broken(FindingKind kind) {
   switch (kind) {
     case FindingKind::OutOfBounds: return "An access must stay inside the object that its pointer came from.";
@@ -197,7 +201,7 @@ std::string_view rule_broken(FindingKind kind) {
 }  // namespace
 
 Section explain_finding(const Task& task, Finding& finding, const Result& under_sc) {
-  Section section{"Why " + finding.message};
+  Section section{title_of(finding)};
   Paragraphs& out = section.paragraphs;
   if (const std::string_view rule = rule_broken(finding.kind); !rule.empty()) out.push_back({std::string(rule)});
   if (finding.program && finding.program.get() != &task.program)
@@ -209,7 +213,7 @@ Section explain_finding(const Task& task, Finding& finding, const Result& under_
     out.push_back({"It needs no weak memory: the threads only take turns, as in the steps above."});
     // The simpler story is the one to show.
     finding = *same;
-    section.title = "Why " + finding.message;
+    section.title = title_of(finding);
     explain_interleaving(task.program, *finding.witness, finding.kind, out);
   } else if (under_sc.complete) {
     explain_weak_fault(task, finding, out);

@@ -10,14 +10,21 @@ namespace warpproof::explain {
 
 namespace {
 
-std::string sentence(const Narrator& narrator, const Derivation::Link& link) {
+std::string capitalised(std::string text) {
+  text[0] = char(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
+// Each link starts where the one before it ended, so only the first names its start in full.
+std::string sentence(const Narrator& narrator, const Derivation::Link& link, bool is_first) {
+  constexpr const char* mentions[] = {"that read", "that write", "that fence", "that barrier"};
   static const std::map<std::string_view, std::string_view> phrases{
-      {"po", "{0} is followed in its thread by {1}"},
+      {"po", "{0} is followed by {1}"},
       {"rf", "{0} is read by {1}"},
       {"co", "{0} is overwritten by {1}"},
       {"fr", "{0} returns a value older than {1}, so it comes first"},
       {"rmw", "{0} and {1} are the halves of one atomic"},
-      {"sync_fence", "say that {0} takes effect before {1}"},
+      {"sync_fence", "suppose {0} takes effect before {1}"},
       {"syncbar", "{0} meets {1}"},
       {"launch", "a launch or a wait for one puts {0} before {1}"},
       {"true-dep", "{0} decides {1}"},
@@ -25,9 +32,12 @@ std::string sentence(const Narrator& narrator, const Derivation::Link& link) {
       {"addr", "{0} gives its address to {1}"},
       {"ctrl", "{0} decides a branch before {1}"}};
   const auto phrase = phrases.find(link.relation);
-  return fmt::format(fmt::runtime(phrase == phrases.end() ? "{0} and {1} are related by `{2}`" : phrase->second),
-                     narrator.event(link.backwards ? link.to : link.from),
-                     narrator.event(link.backwards ? link.from : link.to), link.relation);
+  const std::string from =
+      is_first ? narrator.event(link.from) : mentions[unsigned(narrator.witness.graph.events[link.from].kind)];
+  const std::string to = narrator.event(link.to);
+  return capitalised(
+      fmt::format(fmt::runtime(phrase == phrases.end() ? "{0} and {1} are related by `{2}`" : phrase->second),
+                  link.backwards ? to : from, link.backwards ? from : to, link.relation));
 }
 
 std::string model_text(const std::string& file) {
@@ -50,23 +60,28 @@ std::string Narrator::event(uint32_t event) const {
                      program.sites[at.site].line);
 }
 
+std::string Narrator::brief(uint32_t event) const {
+  const Event& at = witness.graph.events[event];
+  return at.is_initial() ? this->event(event) : witness.threads[at.thread] + "'s " + witness.event_labels[event];
+}
+
 void Narrator::tell(const Derivation& derivation, Paragraphs& out) const {
   for (size_t index = 0; index < derivation.links.size(); ++index) {
     const Derivation::Link& link = derivation.links[index];
-    out.push_back({fmt::format("{}. [{}] {}.", index + 1, link.relation, sentence(*this, link))});
+    out.push_back({fmt::format("{}. [{}] {}.", index + 1, link.relation, sentence(*this, link, index == 0))});
     for (const Derivation::Span& span : derivation.spans) {
       if (span.last != index) continue;
       const std::string names = fmt::format("`{}`", fmt::join(span.names, "`, hence `"));
       if (span.first == index) out.back().text += " That is " + names + ".";
       else
         out.push_back({fmt::format("So by steps {} to {}, {} comes before {} in {}.", span.first + 1, index + 1,
-                                   event(derivation.links[span.first].from), event(link.to), names)});
+                                   brief(derivation.links[span.first].from), brief(link.to), names)});
     }
   }
 }
 
 std::string Narrator::contradiction(const Derivation& derivation) const {
-  const std::string from = event(derivation.from), to = event(derivation.to);
+  const std::string from = brief(derivation.from), to = brief(derivation.to);
   if (derivation.links.empty()) return fmt::format("The axiom rules out {} by itself.", from);
   if (derivation.from == derivation.to) return fmt::format("That is a cycle: {} would come before itself.", from);
   if (derivation.also == "rmw")
@@ -78,6 +93,19 @@ std::string Narrator::contradiction(const Derivation& derivation) const {
                        derivation.lacks);
   return fmt::format("The axiom allows no such path from {} to {}{}.", from, to,
                      derivation.also.empty() ? "" : ", which are also related by `" + derivation.also + "`");
+}
+
+std::string Narrator::unordered_writes() const {
+  const Graph& graph = witness.graph;
+  const Relation& order = graph[Choice::Coherence];
+  const auto writes = [&](uint32_t at) { return graph.present.has(at) && graph.events[at].kind == EventKind::Write; };
+  for (uint32_t b = 0; b < graph.events.size(); ++b)
+    for (uint32_t a = 0; a < b && writes(b); ++a)
+      if (writes(a) && graph.events[a].location == graph.events[b].location && !order.has(a, b) && !order.has(b, a))
+        return capitalised(fmt::format(
+            "{} and {} race, so neither has to come after the other, and each thread may see either as the last.",
+            event(a), event(b)));
+  return "Accesses that race need not be seen in one order, so an update can be lost or a value stay stale.";
 }
 
 void quote_axiom(const cat::Axiom& axiom, Paragraphs& out) {

@@ -14,8 +14,12 @@ struct Narrator {
 
   // "the release.gpu write y = 1 (P0, line 11)"
   std::string event(uint32_t event) const;
+  // "P0's write y = 1"
+  std::string brief(uint32_t event) const;
   // A numbered step for each link, and what the steps add up to.
   void tell(const Derivation& derivation, Paragraphs& out) const;
+  // For an execution that is weak although it has no cycle.
+  std::string unordered_writes() const;
   // What the derivation of an axiom's failure ends in.
   std::string contradiction(const Derivation& derivation) const;
 };

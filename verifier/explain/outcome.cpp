@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <sstream>
 
 #include "verifier/explain/narration.hpp"
 #include "verifier/explain/outcome_search.hpp"
@@ -36,13 +37,29 @@ bool is_bookkeeping(const NearMiss& miss) {
          !find_primitive(miss.derivation.links[0].relation);
 }
 
+std::string why_not_computable(const Task& task) {
+  const auto computable = [&](const std::string& formula) {
+    const Program asked = asking_about(task.program, formula);
+    return OutcomeSearch(asked, task.options, task.deadline).computable(task.model);
+  };
+  if (!computable("true"))
+    return "no execution lets every thread reach its end and passes the filter, so there is no outcome at all";
+  std::string formula = question(task.program.litmus.value());
+  if (formula.find_first_of("~>") == std::string::npos && formula.find("\\/") == std::string::npos &&
+      formula.find("not") == std::string::npos) {
+    std::erase_if(formula, [](char c) { return c == '(' || c == ')' || c == '\\'; });
+    for (std::istringstream parts(formula); std::getline(parts, formula, '/');)
+      if (!computable(formula))
+        return "whichever write each read returns, nothing ends with " + boost::trim_copy(formula);
+  }
+  return "whichever write each read returns, the threads do not end with all of these values together";
+}
+
 void explain_forbidden(const Task& task, OutcomeSearch& search, std::vector<Section>& sections) {
   const std::vector<size_t> needed = search.needed_axioms(task.model);
   Section section{fmt::format("Forbidden under {}: {}", task.model.name, question(task.program.litmus.value()))};
   if (needed.empty()) {
-    section.paragraphs.push_back(
-        {"No axiom is needed. Whichever write each read returns, the threads do not all reach their ends with these "
-         "values, so every memory model forbids the outcome."});
+    section.paragraphs.push_back({"No axiom is needed: " + why_not_computable(task) + "."});
     return sections.push_back(std::move(section));
   }
   std::vector<NearMiss> misses = search.near_misses(task.model, needed);
@@ -53,8 +70,8 @@ void explain_forbidden(const Task& task, OutcomeSearch& search, std::vector<Sect
   if (misses.empty()) return sections.push_back(std::move(section));
   for (const NearMiss& miss : misses) {
     if (&miss != &misses.front())
-      section = {miss.is_mirror ? "With that order reversed" : "If instead `" + miss.axiom->name + "` is what breaks"};
-    if (!miss.is_mirror) {
+      section = {!miss.reversal.empty() ? miss.reversal : "If instead `" + miss.axiom->name + "` is what breaks"};
+    if (miss.reversal.empty()) {
       section.paragraphs.push_back({fmt::format("From {}:", miss.axiom->where)});
       quote_axiom(*miss.axiom, section.paragraphs);
     }
@@ -88,7 +105,7 @@ void name_reorderings(const Task& task, const Narrator& narrator, const Derivati
       const Event &from = graph.events[link.from], &to = graph.events[link.to];
       if (from.thread == to.thread || !from.is_access() || graph.in_each_others_scope(link.from, link.to)) continue;
       out.push_back(
-          {fmt::format("Nothing is promised between {} and {}: {}.", narrator.event(link.from), narrator.event(link.to),
+          {fmt::format("Nothing is promised between {} and {}: {}.", narrator.brief(link.from), narrator.brief(link.to),
                        from.access.strong() && to.access.strong() ? "a scope leaves the other thread out"
                                                                   : "a plain access is not atomic")});
     }
@@ -96,12 +113,14 @@ void name_reorderings(const Task& task, const Narrator& narrator, const Derivati
       out.push_back({"Accesses through different proxies or aliases are ordered only by a proxy fence."});
     return;
   }
+  const size_t before = out.size();
   for (size_t index = 0; index < pairs.size(); ++index) {
     std::vector<Link> others = pairs;
     others.erase(others.begin() + long(index));
     if (allowed_with_fences_in(task, graph, others))
-      out.push_back({fmt::format("Reordering that gives it: {} takes effect before {}.",
-                                 narrator.event(pairs[index].to), narrator.event(pairs[index].from))});
+      out.push_back({fmt::format("{}: {} takes effect before its {}.",
+                                 out.size() == before ? "The reordering that it needs" : "Or this one",
+                                 narrator.brief(pairs[index].to), narrator.witness.event_labels[pairs[index].from])});
   }
 }
 
@@ -117,23 +136,26 @@ Section explain_allowed(const Task& task, OutcomeSearch& search, const Example& 
   }
   section.witness = example.witness;
   section.paragraphs.push_back({"No interleaving gives it. The execution below ends with " + example.outcome});
-  std::optional<NearMiss> miss;
-  for (const cat::Axiom& axiom : sc.axioms)
-    if (auto cycle = miss ? std::nullopt : derive_failure(sc, example.witness->graph, axiom))
-      miss = {&axiom, example.witness, std::move(*cycle)};
-  if (miss) {
-    section.witness = highlighted(*example.witness, miss->derivation, "cycle");
-  } else {
-    section.paragraphs.push_back({"It leaves racing writes in no order at all. Suppose that they had one."});
-    const std::vector<NearMiss> misses = search.near_misses(sc, search.needed_axioms(sc));
-    if (misses.empty()) return section;
-    miss = misses[0];
+  for (const cat::Axiom& axiom : sc.axioms) {
+    const auto cycle = derive_failure(sc, example.witness->graph, axiom);
+    if (!cycle) continue;
+    const Narrator narrator{task.program, *example.witness};
+    section.paragraphs.push_back({"If the threads took turns, each of these steps would go forward in time:"});
+    narrator.tell(*cycle, section.paragraphs);
+    section.paragraphs.push_back({narrator.contradiction(*cycle)});
+    name_reorderings(task, narrator, *cycle, section.paragraphs);
+    section.witness = highlighted(*example.witness, *cycle, "cycle");
+    return section;
   }
-  const Narrator narrator{task.program, *miss->witness};
-  section.paragraphs.push_back({"If the threads took turns, each of these steps would go forward in time:"});
-  narrator.tell(miss->derivation, section.paragraphs);
-  section.paragraphs.push_back({narrator.contradiction(miss->derivation)});
-  name_reorderings(task, narrator, miss->derivation, section.paragraphs);
+  section.paragraphs.push_back({Narrator{task.program, *example.witness}.unordered_writes()});
+  for (const NearMiss& miss : search.near_misses(sc, search.needed_axioms(sc))) {
+    const Narrator narrator{task.program, *miss.witness};
+    section.paragraphs.push_back({miss.reversal.empty()
+                                      ? "Threads that took turns would put them in one order. With one choice:"
+                                      : miss.reversal + ":"});
+    narrator.tell(miss.derivation, section.paragraphs);
+    section.paragraphs.push_back({narrator.contradiction(miss.derivation)});
+  }
   return section;
 }
 

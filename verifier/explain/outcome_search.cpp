@@ -1,5 +1,7 @@
 #include "verifier/explain/outcome_search.hpp"
 
+#include <fmt/format.h>
+
 #include <numeric>
 
 #include "verifier/enumerate/enumerator.hpp"
@@ -33,15 +35,23 @@ Relation with_swapped(const Relation& order, uint32_t a, uint32_t b) {
 std::optional<NearMiss> mirror_of(const NearMiss& miss, const cat::Model& model, const Example& example) {
   const Graph& graph = miss.witness->graph;
   for (const Derivation::Link& link : miss.derivation.links) {
-    const Event &from = graph.events[link.from], &to = graph.events[link.to];
-    const bool open_writes = link.relation == "co" && !from.is_initial() && from.thread != to.thread &&
+    uint32_t first = link.from;
+    if (link.relation == "fr")
+      graph[Choice::ReadsFrom].for_each(
+          [&](uint32_t write, uint32_t read) { first = read == link.from ? write : first; });
+    const Event &from = graph.events[first], &to = graph.events[link.to];
+    const bool open_writes = (link.relation == "co" || link.relation == "fr") && !from.is_initial() &&
+                             from.thread != to.thread &&
                              std::ranges::count(example.observed_locations, from.location) == 0;
     if (!open_writes && link.relation != "sync_fence") continue;
     auto mirrored = std::make_shared<Witness>(*miss.witness);
     Relation& order = mirrored->graph[open_writes ? Choice::Coherence : Choice::FenceOrder];
-    order = with_swapped(order, link.from, link.to);
+    order = with_swapped(order, first, link.to);
+    const std::vector<std::string>& labels = mirrored->event_labels;
     if (auto derivation = derive_failure(model, mirrored->graph, *miss.axiom))
-      return NearMiss{miss.axiom, mirrored, std::move(*derivation), true};
+      return NearMiss{miss.axiom, mirrored, std::move(*derivation),
+                      fmt::format("If instead {}'s {} comes before {}'s {}", mirrored->threads[to.thread],
+                                  labels[link.to], mirrored->threads[from.thread], labels[first])};
   }
   return std::nullopt;
 }

@@ -18,7 +18,7 @@ struct NearMiss {
   const cat::Axiom* axiom;
   std::shared_ptr<Witness> witness;
   Derivation derivation;
-  bool is_mirror = false;  // of the one before, with one choice of order reversed
+  std::string reversal{};  // if this is the one before with one order reversed: which
 };
 
 class OutcomeSearch {
@@ -28,6 +28,9 @@ class OutcomeSearch {
 
   // Throws Undecided if there is none within the loop bounds, and they cut some execution short.
   std::optional<Example> allowed_by(const cat::Model& model);
+
+  // Whether any choice of sources for the reads gives the outcome, with no axiom to obey.
+  bool computable(const cat::Model& model) { return find_under(model, {}).has_value(); }
 
   // For a forbidden outcome: axioms that forbid it together, with none to spare. There are none if
   // no execution computes the outcome's values.

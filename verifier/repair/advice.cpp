@@ -68,15 +68,22 @@ Section repair_section(const Task& task, const cuda::SourceOptions& reading, con
   const auto repair = find_repair({program, task.model, task.options, share}, unwanted);
   if (!repair)
     return {"No fence will help",
-            {{"The fault remains with the strongest orders, scopes and fences everywhere. The threads need a barrier, "
-              "or another way to wait for each other."}}};
-  Section section{std::string(repair_title)};
+            {{fmt::format("The {} remains with the strongest orders, scopes and fences everywhere. The threads need a "
+                          "barrier, or another way to wait for each other.",
+                          unwanted == race ? "race" : "fault")}}};
+  Section section{std::string(repair_title) + (unwanted == race ? " of the race" : "")};
   section.paragraphs.push_back(
       {fmt::format("With {}, {} (checked). {}", repair->changes.size() == 1 ? "this change" : "these changes",
                    achieved(program, unwanted),
                    repair->cheapest ? "No cheaper repair does that." : "A cheaper repair was not ruled out."),
        places_of(program, repair->changes)});
   if (!program.litmus) {
+    const auto needs_order = [](const Change& change) {
+      return !change.slot.is_gap() && change.to.order != change.slot.written.order;
+    };
+    if (path.ends_with(".cu") && std::ranges::any_of(repair->changes, needs_order))
+      section.paragraphs.push_back(
+          {"An access takes an order through `cuda::atomic_ref<T, scope>(x)`, from <cuda/atomic>."});
     add_fence_calls(task, reading, path, repair->changes, section);
   } else if (std::string text = rewrite_litmus(program, repair->changes);
              source_is_free_of(task, reading, {path, text}, unwanted)) {

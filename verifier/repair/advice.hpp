@@ -7,7 +7,7 @@
 
 namespace warpproof::repair {
 
-// The last paragraph of a litmus test's repair is the rewritten file.
+// How a repair's title starts. For a litmus test, its last paragraph is the rewritten file.
 constexpr std::string_view repair_title = "Repair";
 
 // `under_sc` is the program's result under sequential consistency, if `result` shows anything wrong.

@@ -88,12 +88,23 @@ std::string c_statement(std::string written, const Change& change) {
   return written;
 }
 
-std::string table_row(const Program& program, const Change& change) {
-  std::vector<std::string> cells;
-  for (const Routine& thread : program.routines)
-    cells.push_back(std::ranges::count(thread.code, change.slot.site, &Instruction::site) ? fence_text(program, change)
-                                                                                          : "");
-  return fmt::format("\n {} ;", fmt::join(cells, " | "));
+// New rows of the table, in which each thread's fences stand as high as they can.
+std::string table_rows(const Program& program, const std::vector<Change>& fences) {
+  std::vector<std::vector<std::string>> rows;
+  std::vector<size_t> heights(program.routines.size());
+  for (const Change& fence : fences) {
+    const size_t thread =
+        std::ranges::find_if(program.routines,
+                             [&](const Routine& routine) {
+                               return std::ranges::count(routine.code, fence.slot.site, &Instruction::site) > 0;
+                             }) -
+        program.routines.begin();
+    if (heights[thread] == rows.size()) rows.emplace_back(heights.size());
+    rows[heights[thread]++][thread] = fence_text(program, fence);
+  }
+  std::string text;
+  for (const std::vector<std::string>& cells : rows) text += fmt::format("\n {} ;", fmt::join(cells, " | "));
+  return text;
 }
 
 // Lines up the columns of the table, which is every line from the headings on that has a cell for each thread.
@@ -168,19 +179,22 @@ std::string rewrite_litmus(const Program& program, const std::vector<Change>& ch
     std::string text;
   };
   std::map<size_t, Edit, std::greater<>> edits;
+  std::map<size_t, std::vector<Change>> fences_after_row;
   for (const Change& change : changes) {
     const Site& site = program.sites[change.slot.site];
     const size_t start = offset_of(text, site);
     if (change.slot.is_gap()) {
       const std::string indent(line_of(text, site.line).find_first_not_of(" \t"), ' ');
-      edits[text.find_first_of(is_c ? ";{" : ";", start + site.length) + 1].text +=
-          is_c ? "\n" + indent + fence_text(program, change) + ";" : table_row(program, change);
+      const size_t end = text.find_first_of(is_c ? ";{" : ";", start + site.length) + 1;
+      if (is_c) edits[end].text += "\n" + indent + fence_text(program, change) + ";";
+      else fences_after_row[end].push_back(change);
       continue;
     }
     Edit& edit = edits[start];
     if (edit.length == 0) edit.text += text.substr(start, edit.length = site.length);
     edit.text = is_c ? c_statement(edit.text, change) : ptx_instruction(edit.text, change.to);
   }
+  for (const auto& [end, fences] : fences_after_row) edits[end].text.insert(0, table_rows(program, fences));
   for (const auto& [start, edit] : edits) text.replace(start, edit.length, edit.text);
   return is_c ? text : aligned(text, program.routines.size());
 }
