@@ -21,7 +21,7 @@ using Link = Derivation::Link;
 std::string question(const Litmus& litmus) {
   const std::string& text = litmus.condition_text;
   const std::string formula = boost::trim_copy(text.substr(std::min(text.find_first_of("ef") + 6, text.size())));
-  return litmus.quantifier == Quantifier::Forall ? "not " + formula : formula;
+  return litmus.quantifier == Quantifier::Forall ? "not (" + formula + ")" : formula;
 }
 
 std::string axiom_names(const cat::Model& model, const std::vector<size_t>& axioms) {

@@ -127,9 +127,11 @@ void advise(const Task& task, const cuda::SourceOptions& reading, const Result& 
              in_turns == weak_outcome ? "The outcome occurs" : "The program goes wrong",
              is_litmus ? "" : " The algorithm itself has to change.")}}});
   if (!found || (in_turns && !is_litmus)) return;
-  // A litmus test often races on purpose, so its race is mended only if nothing else is wrong.
+  // A PTX litmus test often races on purpose, so its race is mended only if nothing else is wrong.
+  // In C a race leaves every outcome open.
   const Symptoms weak = found & ~in_turns & ~race;
-  const Symptoms unwanted = !is_litmus ? any_symptom : weak ? weak : found & race;
+  Symptoms unwanted = !is_litmus ? any_symptom : weak ? weak : found & race;
+  if (dialect_of(task.program) == Dialect::C) unwanted |= found & race;
   if (!unwanted) return;
   Section section = repair_section(task, reading, result.file, unwanted);
   if (!is_litmus && (symptoms_of(under_sc) & race) && section.title == repair_title)

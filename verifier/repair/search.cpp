@@ -186,13 +186,15 @@ Result recheck(const Task& task) {
   return check({"", std::make_shared<Program>(task.program)}, options);
 }
 
-// Making a plain access atomic can silence a race and leave the algorithm wrong, and a fence costs
-// more than an order, so each is tried only when less will not do.
+// Making a plain access atomic can silence a race and leave the algorithm wrong, and every new fence
+// makes a program dearer to check, so each is tried only when less will not do. Neither matters to
+// a litmus test's outcome.
 std::optional<Repair> find_repair(const Task& task, Symptoms unwanted) {
   const Program& program = task.program;
   std::set<uint32_t> racing;
   std::string doubt;
-  for (const auto& [atomics, fences] : {std::pair(false, false), {false, true}, {true, false}, {true, true}})
+  constexpr std::pair<bool, bool> stages[] = {{false, false}, {false, true}, {true, false}, {true, true}};
+  for (const auto& [atomics, fences] : std::span(stages).last(program.litmus && (unwanted & weak_outcome) ? 1 : 4))
     for (bool again = true; again;) {
       std::vector<Slot> slots = instruction_slots(program);
       const auto is_plain = [](const Slot& slot) { return slot.written.order == Order::Weak; };
