@@ -1,8 +1,11 @@
 #include "verifier/smt/engine.hpp"
 
+#include <deque>
 #include <set>
 
+#include "verifier/cat/guarantees.hpp"
 #include "verifier/smt/relation_encoder.hpp"
+#include "verifier/smt/timeline.hpp"
 
 namespace warpproof::smt {
 
@@ -10,11 +13,14 @@ namespace {
 
 constexpr size_t max_outcomes = 20'000;
 
+bool has_rounding(const Terms& terms) {
+  for (uint32_t id = 1; id < terms.size(); ++id)
+    if (rounds(terms[named(id, 1)].operation.op)) return true;
+  return false;
+}
+
 Solver::Floats float_mode(const Unfolding& unfolding) {
-  bool rounding = false;
-  for (uint32_t id = 1; id < unfolding.terms.size(); ++id)
-    rounding |= rounds(unfolding.terms[named(id, 1)].operation.op);
-  return rounding && !unfolding.inputs.empty() && !unfolding.claims_float_sum ? Solver::Floats::Exact
+  return !unfolding.inputs.empty() && !unfolding.claims_float_sum && has_rounding(unfolding.terms) ? Solver::Floats::Exact
                                                                               : Solver::Floats::OnDemand;
 }
 
@@ -35,16 +41,20 @@ class Engine final : public Finder {
       offer(Choice::Barrier, meeting.from, meeting.to, meeting.condition);
     if (task.model.uses(Choice::TrueDependency))
       bounds_.possible[unsigned(Choice::TrueDependency)] = unfolding.possible_dependencies();
-    choose_sources();
-    for (const Unfolding::Location& location : unfolding.locations) choose_coherence(location.writes);
+    for (uint32_t id = 1; id < terms_.size(); ++id)
+      if (const Terms::Node& node = terms_[named(id, 1)]; node.is_variable()) variables_.push_back(named(id, node.operation.width));
+    lay_out_timelines();
     if (task.model.uses(Choice::FenceOrder)) choose_fence_order();
     for (const Unfolding::Final& final : unfolding.finals) choose_final(final);
-    if (symmetric && task.options.reductions) break_symmetry();
+    for (Timeline& timeline : timelines_) timeline.carry_values(task.options.reductions && unfolding.inputs.empty());
+ if (symmetric) break_symmetry();
     solver_.require(unfolding.assumed);
     encoder_ = std::make_unique<RelationEncoder>(
-        task, unfolding, bounds_, solver_, [this](Choice choice, uint32_t from, uint32_t to) {
-          return choice == Choice::TrueDependency ? unfolding_.true_dependency(from, to) : chosen(choice, from, to);
-        });
+        task, unfolding, bounds_, solver_, [this](Choice choice, uint32_t from, uint32_t to) { return edge(choice, from, to); },
+[this](uint32_t atomic, uint32_t read) {
+  Timeline& timeline = timeline_of(atomic);
+  return timeline.is_sequential(atomic) ? std::optional(timeline.continues(atomic + 1, read)) : std::nullopt;
+});
   }
 
   std::optional<Execution> find(Value goal, const cat::Axiom* flag) override {
@@ -53,9 +63,9 @@ class Engine final : public Finder {
       for (const Value way : encoder_->failures(*flag)) raised = terms_.either(raised, way);
       goal = terms_.both(goal, raised);
     }
-    while (auto values = solver_.solve(goal, task_.deadline)) {
+    while (auto values = solver_.propose(goal, task_.deadline)) {
       Execution execution = decode(std::move(*values));
-      if (refine(execution)) continue;
+      if (refine(execution) || refine_values(execution.values)) continue;
       if (flag && !cat::Evaluator(task_.model, execution.graph).fails(*flag))
         throw Undecided("the Z3 engine cannot decide the flag " + flag->name);
       return execution;
@@ -97,33 +107,59 @@ class Engine final : public Finder {
     return found == choices_[unsigned(choice)].end() ? truth(false) : found->second;
   }
 
-  // Makes `variable`, if `needed`, the value of exactly one write that happens.
-  std::vector<Value> pick_write(const Unfolding::Location& location, Value variable, Value needed) {
-    std::vector<Value> picks;
-    Value any = truth(false);
-    for (const uint32_t write : location.writes) {
-      const Value pick = picks.emplace_back(terms_.variable(1));
-      solver_.require(terms_.implies(
-          pick, terms_.both(terms_.both(terms_.invert(any), happens(write)), terms_.equal(variable, value(write)))));
-      any = terms_.either(any, pick);
-    }
-    solver_.require(terms_.equal(any, needed));
-    if (location.starts_undefined) reads_undefined_ = terms_.either(reads_undefined_, picks[0]);
-    return picks;
+  Timeline& timeline_of(uint32_t access) { return timelines_[bounds_.events[access].location]; }
+
+  Value edge(Choice choice, uint32_t from, uint32_t to) {
+    if (choice == Choice::TrueDependency) return unfolding_.true_dependency(from, to);
+    if (choice == Choice::ReadsFrom) return timeline_of(to).reads_from(from, to);
+    if (choice != Choice::Coherence) return chosen(choice, from, to);
+    return terms_.both(timeline_of(to).before(from, to), ordered(from, to));
   }
 
-  void choose_sources() {
+  // Whether coherence relates the two writes at all.
+  Value ordered(uint32_t a, uint32_t b) const {
+    const auto found = may_race_.find({std::min(a, b), std::max(a, b)});
+    return found == may_race_.end() ? truth(true) : found->second;
+  }
+
+  void allow_edges(const Timeline& timeline, uint32_t write, const std::vector<uint32_t>& accesses) {
+    for (const uint32_t other : accesses) {
+      if (other == write || timeline.always_before(other, write)) continue;
+      const Choice choice = bounds_.events[other].kind == EventKind::Read ? Choice::ReadsFrom : Choice::Coherence;
+      bounds_.possible[unsigned(choice)].add(write, other);
+      if (choice == Choice::Coherence && timeline.always_before(write, other)) bounds_[choice].add(write, other);
+    }
+  }
+
+  void lay_out_timelines() {
+    std::vector<std::vector<uint32_t>> accesses(unfolding_.locations.size());
+    for (uint32_t event = 0; event < bounds_.events.size(); ++event)
+      if (bounds_.events[event].is_access()) accesses[bounds_.events[event].location].push_back(event);
+    Graph open = bounds_;
+    for (const Choice choice : {Choice::ReadsFrom, Choice::Coherence, Choice::FenceOrder})
+      open.possible[unsigned(choice)].multiply(open.present, open.present);
+    cat::Evaluator evaluator(task_.model, open);
+    const cat::Guarantees guarantees(task_.model, open, evaluator);
+
+    
     std::map<uint32_t, std::pair<Value, Value>> returned;
-    for (const auto& [variable, read] : unfolding_.reads_by_variable()) {
-      task_.deadline.check();
-      const Unfolding::Location& location = unfolding_.locations[bounds_.events[read].location];
-      const std::vector<Value> picks = pick_write(location, value(read), happens(read));
-      for (size_t i = 0; i < picks.size(); ++i) offer(Choice::ReadsFrom, location.writes[i], read, picks[i]);
-      Value& any = returned.try_emplace(variable, value(read), truth(false)).first->second.second;
-      any = terms_.either(any, happens(read));
+    for (const std::vector<uint32_t>& events : accesses) {
+      const Unfolding::Location& location = unfolding_.locations[timelines_.size()];
+      const auto sequential = task_.options.reductions ? guarantees.sequential(events) : std::vector<uint32_t>{};
+      
+      Timeline& timeline = timelines_.emplace_back(unfolding_, solver_, task_.deadline, events, sequential);
+      for (const uint32_t write : location.writes) allow_edges(timeline, write, events);
+      if (sequential.empty() && !task_.model.total_coherence) let_writes_race({location.writes.begin() + 1, location.writes.end()});
+      for (const uint32_t read : events) {
+        if (bounds_.events[read].kind != EventKind::Read) continue;
+        if (location.starts_undefined) reads_undefined_ = terms_.either(reads_undefined_, timeline.reads_initial(read));
+        Value& any = returned.try_emplace(value(read).id, value(read), truth(false)).first->second.second;
+        any = terms_.either(any, happens(read));
+      }
     }
     // As in Valuation, a read that does not happen returns 0.
-    for (const auto& [id, read] : returned) solver_.require(terms_.either(read.second, terms_.equal(read.first, 0)));
+    for (const auto& [id, read] : returned) solver_.require_any({read.second, terms_.equal(read.first, 0)});
+    
   }
 
   void require_transitive(const std::vector<uint32_t>& events, const std::function<Value(uint32_t, uint32_t)>& before) {
@@ -136,19 +172,13 @@ class Engine final : public Finder {
     }
   }
 
-  void choose_coherence(const std::vector<uint32_t>& writes) {
-    for (size_t later = 1; later < writes.size(); ++later) {
-      offer(Choice::Coherence, writes[0], writes[later], truth(true));
-      for (size_t earlier = 1; earlier < later; ++earlier) {
-        const Value forwards = terms_.variable(1);
-        const Value backwards = task_.model.total_coherence ? terms_.invert(forwards)
-                                                            : terms_.both(terms_.invert(forwards), terms_.variable(1));
-        offer(Choice::Coherence, writes[earlier], writes[later], forwards);
-        offer(Choice::Coherence, writes[later], writes[earlier], backwards);
-      }
-    }
-    require_transitive({writes.begin() + 1, writes.end()},
-                       [&](uint32_t a, uint32_t b) { return chosen(Choice::Coherence, a, b); });
+  void let_writes_race(const std::vector<uint32_t>& writes) {
+    for (const uint32_t a : writes)
+      for (const uint32_t b : writes)
+        if (a < b) may_race_[{a, b}] = terms_.variable(1);
+    require_transitive(writes, [&](uint32_t a, uint32_t b) {
+      return terms_.both(terms_.both(happens(a), happens(b)), edge(Choice::Coherence, a, b));
+    });
   }
 
   // Any acyclic order on the morally strong pairs extends to a total one.
@@ -169,25 +199,33 @@ class Engine final : public Finder {
   }
 
   void choose_final(const Unfolding::Final& final) {
-    const Unfolding::Location& location = unfolding_.locations[final.location];
-    const std::vector<Value> picks = pick_write(location, final.value, truth(true));
-    for (size_t i = 0; i < picks.size(); ++i)
-      for (const uint32_t other : location.writes)
-        solver_.require_any({terms_.invert(picks[i]), terms_.invert(happens(other)),
-                             terms_.invert(chosen(Choice::Coherence, location.writes[i], other))});
+    const std::vector<uint32_t>& writes = unfolding_.locations[final.location].writes;
+    if (writes.size() < 3 || ordered(writes[1], writes[2]).is(1))
+      return timelines_[final.location].add_final(final.value);
+    std::vector<Value> candidates;
+    for (const uint32_t write : writes) {
+      Value last = terms_.both(happens(write), terms_.equal(final.value, value(write)));
+      for (const uint32_t other : writes)
+        if (other != write)
+          last = terms_.both(last, terms_.invert(terms_.both(happens(other), edge(Choice::Coherence, write, other))));
+      candidates.push_back(last);
+    }
+    solver_.require_any(candidates);
   }
 
-  // Interchangeable threads can be numbered so that coherence never puts a later one's first write first.
+  // Interchangeable threads can be numbered in the order of their first writes.
   void break_symmetry() {
     for (const auto& [first, end] : unfolding_.interchangeable) {
-      std::vector<uint32_t> writes;
-      for (uint32_t event = 0; event < bounds_.events.size(); ++event)
-        if (bounds_.events[event].kind == EventKind::Write && bounds_.events[event].thread == first + writes.size() &&
-            first + writes.size() < end) {
-          for (const uint32_t earlier : writes)
-            solver_.require(terms_.invert(chosen(Choice::Coherence, event, earlier)));
-          writes.push_back(event);
+      uint32_t thread = first, earlier = no_event;
+      for (uint32_t event = 0; event < bounds_.events.size() && thread < end; ++event) {
+        if (bounds_.events[event].kind != EventKind::Write || bounds_.events[event].thread != thread) continue;
+        if (earlier != no_event) {
+          if (bounds_.events[earlier].location != bounds_.events[event].location) break;
+          timeline_of(event).require_earlier(earlier, event);
         }
+        earlier = event;
+        ++thread;
+      }
     }
   }
 
@@ -195,11 +233,26 @@ class Engine final : public Finder {
     Execution execution{unfolding_.graph, std::move(values)};
     Graph& graph = execution.graph;
     derive_relations(unfolding_, execution.values, {}, graph);
-    for (const Choice choice : {Choice::ReadsFrom, Choice::Coherence, Choice::FenceOrder})
-      for (const auto& [pair, holds] : choices_[unsigned(choice)])
-        if (graph.present.has(pair.first) && graph.present.has(pair.second) && execution.values(holds))
-          graph[choice].add(pair.first, pair.second);
+    const auto both_present = [&](uint32_t a, uint32_t b) { return graph.present.has(a) && graph.present.has(b); };
+    for (const auto& [pair, holds] : choices_[unsigned(Choice::FenceOrder)])
+      if (both_present(pair.first, pair.second) && execution.values(holds))
+        graph[Choice::FenceOrder].add(pair.first, pair.second);
+    std::vector<uint32_t> times(graph.events.size());
+    for (uint32_t event = 0; event < times.size(); ++event)
+      if (graph.events[event].is_access()) times[event] = timeline_of(event).time_of(event, execution.values);
+    bounds_.possible[unsigned(Choice::ReadsFrom)].for_each([&](uint32_t write, uint32_t read) {
+      if (both_present(write, read) && times[write] == times[read]) graph[Choice::ReadsFrom].add(write, read);
+    });
+    bounds_.possible[unsigned(Choice::Coherence)].for_each([&](uint32_t a, uint32_t b) {
+      if (both_present(a, b) && times[a] < times[b] && execution.values(ordered(a, b))) graph[Choice::Coherence].add(a, b);
+    });
     return execution;
+  }
+
+  void encode(const cat::Axiom& axiom) {
+    if (!encoded_.insert(&axiom).second)
+      throw Undecided("the Z3 engine cannot decide the axiom " + axiom.name + ", which subtracts a recursive relation");
+    for (const Value way : encoder_->failures(axiom)) solver_.require(terms_.invert(way));
   }
 
   bool encode_broken_axioms(const Graph& graph, bool with_dependencies) {
@@ -209,10 +262,7 @@ class Engine final : public Finder {
       if (bool(task_.model.nodes[axiom.relation].inputs & cat::input_of(Choice::TrueDependency)) != with_dependencies ||
           !evaluator.fails(axiom))
         continue;
-      if (!encoded_.insert(&axiom).second)
-        throw Undecided("the Z3 engine cannot decide the axiom " + axiom.name +
-                        ", which subtracts a recursive relation");
-      for (const Value way : encoder_->failures(axiom)) solver_.require(terms_.invert(way));
+      encode(axiom);
       broken = true;
     }
     return broken;
@@ -225,13 +275,57 @@ class Engine final : public Finder {
     return encode_broken_axioms(execution.graph, true);
   }
 
+    using Flows = std::vector<std::vector<std::pair<Value, Value>>>;
+
+  // What the reads would return, given their sources. Nothing if a value feeds on itself.
+  std::optional<Valuation> follow(const Flows& flows, const Valuation& proposal) const {
+    Valuation values = proposal;
+    for (size_t round = 0; round <= variables_.size(); ++round) {
+      task_.deadline.check();
+      Valuation next(terms_);
+      for (const Value variable : variables_) next.assign(variable, proposal(variable));
+      bool settled = round > 0;
+      for (const auto& location : flows)
+        for (const auto& [variable, source] : location) {
+          next.assign(variable, values(source));
+          settled &= values(variable) == values(source);
+        }
+      if (settled) return values;
+      values = std::move(next);
+    }
+    return std::nullopt;
+  }
+
+  // After its first wrong value a proposal is arbitrary, so the lessons come from following it anew.
+  bool refine_values(const Valuation& proposal) {
+    Flows flows;
+    std::vector<Timeline*> wrong;
+    for (Timeline& timeline : timelines_)
+      if (std::ranges::any_of(flows.emplace_back(timeline.flows(proposal)),
+                              [&](const auto& flow) { return proposal(flow.first) != proposal(flow.second); }))
+        wrong.push_back(&timeline);
+    if (wrong.empty() && !has_rounding_) return false;
+    if (const auto values = follow(flows, proposal)) {
+      bool learned = solver_.learn_roundings(*values);
+      for (size_t location = 0; location < flows.size(); ++location)
+        for (const auto& [variable, source] : flows[location]) learned |= timelines_[location].learn((*values)(source));
+      if (learned) return true;
+    }
+    for (Timeline* timeline : wrong) timeline->stop_coding();
+    return !wrong.empty() || solver_.correct_roundings(proposal);
+  }
+
   const Task& task_;
   Unfolding& unfolding_;
   Terms& terms_;
   Solver solver_;
   Graph bounds_;
+ bool has_rounding_ = has_rounding(terms_);
+ std::vector<Value> variables_;  // the unfolding's own
   std::array<boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Value>, choice_count> choices_;
-  std::unique_ptr<RelationEncoder> encoder_;
+  std::deque<Timeline> timelines_;  // by location
+  boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Value> may_race_;
+ std::unique_ptr<RelationEncoder> encoder_;
   std::set<const cat::Axiom*> encoded_;
   Value reads_undefined_ = truth(false);
 };

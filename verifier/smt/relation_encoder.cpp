@@ -7,13 +7,13 @@ namespace warpproof::smt {
 using cat::Node;
 
 RelationEncoder::RelationEncoder(const Task& task, Unfolding& unfolding, const Graph& bounds, Solver& solver,
-                                 Choices choices)
+                                 Choices choices, Chains chains)
     : task_(task),
       unfolding_(unfolding),
       terms_(unfolding.terms),
       bounds_(task.model, bounds),
       solver_(solver),
-      choices_(std::move(choices)) {}
+      choices_(std::move(choices)), chains_(std::move(chains)) {}
 
 Value RelationEncoder::edge(cat::NodeId node, uint32_t from, uint32_t to) {
   if (!bounds_.value(node, Upper).has(from, to)) return truth(false);
@@ -35,7 +35,10 @@ Value RelationEncoder::derive(cat::NodeId id, uint32_t from, uint32_t to) {
     case Node::Difference: return terms_.both(edge(node.left, from, to), terms_.invert(edge(node.right, from, to)));
     case Node::Product: return terms_.both(edge(node.left, from, from), edge(node.right, to, to));
     case Node::Inverse: return edge(node.left, to, from);
-    case Node::Closure: return closure(node.left)[from].contains(to) ? closure(node.left)[from].at(to) : any;
+    case Node::Closure:
+      if (unfolding_.graph.events[to].access.strong() && is_chain_step(node.left, unfolding_.graph.events[from].location))
+        if (const auto direct = chains_(from, to)) return *direct;
+      return closure(node.left)[from].contains(to) ? closure(node.left)[from].at(to) : any;
     case Node::Recursive:
       // Constrained only to contain its definition. A solver that takes more than the least
       // solution gains nothing against an axiom, and its answers are checked in any case.
@@ -51,6 +54,23 @@ Value RelationEncoder::derive(cat::NodeId id, uint32_t from, uint32_t to) {
   }
 }
 
+// Whether the node is "rmw; rf" on the location's atomics, and leads nowhere else from them.
+bool RelationEncoder::is_chain_step(cat::NodeId id, uint32_t location) {
+  const auto& nodes = task_.model.nodes;
+  const auto is = [&](cat::NodeId node, std::string_view name) { return nodes[node].primitive == find_primitive(name); };
+  if (nodes[id].kind != Node::Sequence || !is(nodes[id].left, "rmw")) return false;
+  const Node& step = nodes[nodes[id].right];
+  if (step.kind != Node::Intersection || !is(step.left, "rf")) return is(nodes[id].right, "rf");
+  const auto [entry, fresh] = chain_nodes_.try_emplace({id, location}, true);
+  if (!fresh) return entry->second;
+  const auto& events = unfolding_.graph.events;
+  bounds_.value(step.left, Upper).for_each([&, &all = entry->second](uint32_t write, uint32_t read) {
+    if (events[write].location == location && events[write].atomic && events[read].access.strong())
+      all &= bounds_.value(step.right, Lower).has(write, read);
+  });
+  return entry->second;
+}
+
 RelationEncoder::Matrix RelationEncoder::matrix(cat::NodeId node) {
   Matrix entries(unfolding_.details.size());
   bounds_.value(node, Upper).for_each([&](uint32_t from, uint32_t to) {
@@ -63,7 +83,15 @@ RelationEncoder::Matrix RelationEncoder::matrix(cat::NodeId node) {
 const RelationEncoder::Matrix& RelationEncoder::closure(cat::NodeId node) {
   if (const auto known = closures_.find(node); known != closures_.end()) return known->second;
   Matrix reach = matrix(node);
+  const Relation &sure = bounds_.value(node, Lower), &possible = bounds_.value(node, Upper);
+  // No path needs an event that has only fixed edges, if these are transitive around it.
+  std::vector<bool> needed(reach.size());
+  possible.for_each([&](uint32_t from, uint32_t to) {
+    if (!sure.has(from, to)) needed[from] = needed[to] = true;
+    if (!needed[to]) possible.for_each_successor(to, [&](uint32_t next) { needed[to] = needed[to] || !sure.has(from, next); });
+  });
   for (uint32_t middle = 0; middle < reach.size(); ++middle) {
+    if (!needed[middle]) continue;
     task_.deadline.check();
     for (uint32_t from = 0; from < reach.size(); ++from) {
       if (from == middle || !reach[from].contains(middle)) continue;

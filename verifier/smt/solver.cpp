@@ -1,16 +1,31 @@
 #include "verifier/smt/solver.hpp"
 
-#include <set>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <map>
 
 #include "verifier/smt/translation.hpp"
 
 namespace warpproof::smt {
 
+namespace {
+
+// A rounding operation on known operands.
+struct Lesson {
+  Operation operation;
+  std::array<uint64_t, 3> operands;
+
+  bool operator==(const Lesson&) const = default;
+  friend size_t hash_value(const Lesson& lesson) { return boost::hash_value(lesson.operands); }
+};
+
+}  // namespace
+
 struct Solver::State {
   State(const Terms& all, Floats mode)
       : terms(all),
         floats(mode),
-        solver(mode == Floats::Exact ? z3::tactic(context, "qffpbv").mk_solver() : z3::solver(context, "QF_BV")) {}
+        solver(mode == Floats::Exact ? z3::tactic(context, "qffpbv").mk_solver() : z3::solver(context, "QF_BV")) {
+}
 
   z3::expr lookup(Value term) { return term.known() ? literal(context, term) : translated[term.id]; }
 
@@ -25,13 +40,14 @@ struct Solver::State {
           translated[term.id] = node.is_variable() || learned
                                     ? declare(context, "v" + std::to_string(term.id), term.width)
                                     : translate(node.operation, lookup(a), lookup(b), lookup(c));
-          if (node.is_variable()) variables.push_back(term);
+          if (node.is_variable() || learned) unknowns.emplace_back(term, translated[term.id].decl());
           if (learned) roundings.push_back(term);
         });
     return lookup(root);
   }
 
-  void teach(const Operation& operation, const std::array<uint64_t, 3>& operands) {
+  void teach(const Lesson& taught) {
+ const auto& [operation, operands] = taught;
     const uint64_t result = evaluate(operation, operands[0], operands[1], operands[2]);
     for (const Value term : roundings) {
       if (terms[term].operation != operation) continue;
@@ -44,16 +60,35 @@ struct Solver::State {
     }
   }
 
-  // Whether the model had every rounding right.
-  bool correct_roundings(const z3::model& model, const Valuation& values) {
-    std::set<std::pair<Op, std::array<uint64_t, 3>>> taught;
-    for (const Value term : roundings) {
-      if (read(model, lookup(term)) == values(term)) continue;
-      const auto& [operation, operands] = terms[term];
-      const std::array<uint64_t, 3> bits{values(operands[0]), values(operands[1]), values(operands[2])};
-      if (taught.emplace(operation.op, bits).second) teach(operation, bits);
+  Lesson lesson(Value term, const Valuation& values) const {
+    const auto& [operation, operands] = terms[term];
+    return {operation, {values(operands[0]), values(operands[1]), values(operands[2])}};
+  }
+
+  z3::expr selector(Value goal) {
+    if (const auto known = goals.find(goal.id); known != goals.end()) return known->second;
+    const z3::expr wanted = declare(context, "goal" + std::to_string(goal.id), 1);
+    solver.add(z3::implies(wanted, expression(goal)));
+    return goals.emplace(goal.id, wanted).first->second;
+  }
+
+  // Setting a parameter costs more than a small query, so a slightly stale limit is kept.
+  void limit_time(const Deadline& deadline) {
+    constexpr double slack = 0.1;
+    const double remaining = std::min(deadline.remaining(), 1e6);
+    if (remaining <= time_limit && remaining > time_limit - slack) return;
+    time_limit = remaining;
+    context.set("timeout", int(remaining * 1000) + 1);
+  }
+
+  Valuation read_model() {
+    const z3::model model = solver.get_model();
+    Valuation values(terms);
+    for (const auto& [term, declaration] : unknowns) {
+      const Z3_ast given = Z3_model_get_const_interp(context, model, declaration);
+      values.assign(term, given ? read(model, z3::expr(context, given)) : 0);
     }
-    return taught.empty();
+    return values;
   }
 
   const Terms& terms;
@@ -61,8 +96,11 @@ struct Solver::State {
   z3::context context;
   z3::solver solver;
   std::vector<z3::expr> translated;
-  std::vector<Value> variables, roundings;
-  unsigned queries = 0;
+  std::vector<std::pair<Value, z3::func_decl>> unknowns;
+  std::vector<Value> roundings;
+  boost::unordered_flat_set<Lesson> learned_ahead;
+  std::map<uint32_t, z3::expr> goals;
+  double time_limit = 0;
 };
 
 Solver::Solver(const Terms& terms, Floats floats) : state_(std::make_unique<State>(terms, floats)) {}
@@ -80,36 +118,53 @@ void Solver::require_any(const std::vector<Value>& alternatives) {
   state_->solver.add(z3::mk_or(any));
 }
 
-std::optional<Valuation> Solver::solve(Value goal, const Deadline& deadline) try {
+std::optional<Valuation> Solver::solve(Value goal, const Deadline& deadline) {
+  for (;;)
+    if (auto values = propose(goal, deadline); !values || !correct_roundings(*values)) return values;
+}
+
+bool Solver::correct_roundings(const Valuation& proposal) {
+  boost::unordered_flat_set<Lesson> taught;
+  for (const Value term : state_->roundings) {
+    const Lesson lesson = state_->lesson(term, proposal);
+    const auto& [a, b, c] = lesson.operands;
+    if (proposal(term) != evaluate(lesson.operation, a, b, c) && taught.insert(lesson).second) state_->teach(lesson);
+  }
+  return !taught.empty();
+}
+
+bool Solver::learn_roundings(const Valuation& values) {
+  const size_t before = state_->learned_ahead.size();
+  for (const Value term : state_->roundings)
+    if (const Lesson lesson = state_->lesson(term, values); state_->learned_ahead.insert(lesson).second)
+      state_->teach(lesson);
+  return state_->learned_ahead.size() > before;
+}
+
+std::optional<Valuation> Solver::propose(Value goal, const Deadline& deadline) try {
   if (goal.is(0)) return std::nullopt;
+  deadline.check();
   State& state = *state_;
   z3::expr_vector assumed(state.context);
   const bool incremental = state.floats == Floats::OnDemand;
-  const z3::expr wanted = state.expression(goal);
-  if (incremental) assumed.push_back(declare(state.context, "goal" + std::to_string(state.queries++), 1));
-  else state.solver.push();
-  state.solver.add(incremental ? z3::implies(assumed[0], wanted) : wanted);
-  for (;;) {
-    deadline.check();
-    state.context.set("timeout", int(std::min(deadline.remaining(), 1e6) * 1000) + 1);
-    const z3::check_result answer = state.solver.check(assumed);
-    if (answer == z3::unknown) {
-      const std::string reason = state.solver.reason_unknown();
-      if (reason == "interrupted from keyboard") interrupted = true;
-      deadline.check();
-      throw Exhausted(reason == "timeout" || reason == "canceled" ? "time ran out (see --timeout)"
-                                                                  : "Z3 gave up: " + reason);
-    }
-    std::optional<Valuation> values;
-    if (answer == z3::sat) {
-      const z3::model model = state.solver.get_model();
-      values.emplace(state.terms);
-      for (const Value variable : state.variables) values->assign(variable, read(model, state.lookup(variable)));
-      if (!state.correct_roundings(model, *values)) continue;
-    }
-    if (!incremental) state.solver.pop();
-    return values;
+  if (incremental) {
+    assumed.push_back(state.selector(goal));
+  } else {
+    state.solver.push();
+    state.solver.add(state.expression(goal));
   }
+  state.limit_time(deadline);
+  const z3::check_result answer = state.solver.check(assumed);
+  if (answer == z3::unknown) {
+    const std::string reason = state.solver.reason_unknown();
+    if (reason == "interrupted from keyboard") interrupted = true;
+    deadline.check();
+    throw Exhausted(reason == "timeout" || reason == "canceled" ? "time ran out (see --timeout)" : "Z3 gave up: " + reason);
+  }
+  std::optional<Valuation> values;
+  if (answer == z3::sat) values = state.read_model();
+  if (!incremental) state.solver.pop();
+  return values;
 } catch (const z3::exception& problem) {
   throw Exhausted(std::string("Z3 gave up: ") + problem.msg());
 }

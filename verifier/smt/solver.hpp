@@ -28,6 +28,13 @@ class Solver {
   // Values that satisfy `goal` and all that is required. Throws Undecided if Z3 gives up.
   std::optional<Valuation> solve(Value goal, const Deadline& deadline);
 
+  // The two halves of solve(), for a caller with refinements of its own. A proposal may have wrong
+  // roundings; the next call says whether it had, and rules them out.
+  std::optional<Valuation> propose(Value goal, const Deadline& deadline);
+  bool correct_roundings(const Valuation& proposal);
+  // Teaches the roundings that occur under `values`. Returns whether any was new.
+  bool learn_roundings(const Valuation& values);
+
  private:
   struct State;
   std::unique_ptr<State> state_;
