@@ -10,10 +10,16 @@ Evaluator::Evaluator(const Model& model, const Graph& graph)
 }
 
 void Evaluator::invalidate(Inputs inputs, unsigned bounds) {
-  for (size_t node = 0; node < valid_.size(); ++node) valid_[node] &= inputs_[node] & inputs ? ~bounds : 3;
+  uint8_t* valid = valid_.data();
+  for (const Inputs depends : inputs_) *valid++ &= depends & inputs ? ~bounds : 3;
   open_ = graph_.certain.size() ? 1ULL << events_bit : 0;
   for (unsigned choice = 0; choice < choice_count; ++choice)
     if (graph_.possible[choice].size()) open_ |= input_of(Choice(choice));
+}
+
+void Evaluator::certain_changed() {
+  for (size_t node = 0; node < valid_.size(); ++node)
+    if (model_.nodes[node].kind != Node::Primitive) valid_[node] = 0;
 }
 
 const Relation& Evaluator::value(NodeId id, Bound bound) {
@@ -88,9 +94,19 @@ void Evaluator::compute(const Node& node, Bound bound, Relation& result) {
 }
 
 bool Evaluator::fails(const Axiom& axiom, Bound bound) {
-  const Relation& relation = value(axiom.relation, bound);
-  if (axiom.test == Test::Empty) return !relation.empty();
-  return !(axiom.test == Test::Acyclic ? relation.acyclic() : relation.irreflexive());
+  const Relation* relation = &value(axiom.relation, bound);
+  if (bound == Lower && graph_.certain.size()) {
+    masked_.multiply(graph_.certain, graph_.certain);
+    masked_.intersect(*relation);
+    relation = &masked_;
+  }
+  if (axiom.test == Test::Empty) return !relation->empty();
+  return !(axiom.test == Test::Acyclic ? relation->acyclic() : relation->irreflexive());
+}
+
+void Evaluator::settle_axioms() {
+  for (size_t index = 0; index < std::min<size_t>(model_.axioms.size(), 64); ++index)
+    if (!(settled >> index & 1) && !fails(model_.axioms[index], Upper)) settled |= 1ULL << index;
 }
 
 // The axiom that failed last is the likeliest to fail again.
@@ -98,6 +114,7 @@ const Axiom* Evaluator::failed_axiom() {
   const size_t count = model_.axioms.size();
   for (size_t tried = 0; tried < count; ++tried) {
     const size_t index = (last_failed_ + tried) % count;
+    if (index < 64 && settled >> index & 1) continue;
     if (fails(model_.axioms[index])) return &model_.axioms[last_failed_ = index];
   }
   return nullptr;

@@ -1,7 +1,9 @@
 #include "verifier/enumerate/enumerator.hpp"
 
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <utility>
 
+#include "verifier/enumerate/forced_order.hpp"
 #include "verifier/enumerate/order_search.hpp"
 
 namespace warpproof {
@@ -10,6 +12,20 @@ namespace {
 
 constexpr uint32_t undecided = ~0U, absent = ~1U;
 constexpr size_t max_terms = 20'000;
+// Asking the model about part of an execution pays only if this many executions extend it.
+constexpr size_t worth_pruning = 32;
+
+// A graph with what it takes to judge it.
+struct View {
+  View(const cat::Model& model, Graph events, std::function<void()> on_step)
+      : graph(std::move(events)), evaluator(model, graph), orders(model, graph, evaluator, std::move(on_step)) {
+    orders.prepare();
+  }
+
+  Graph graph;
+  cat::Evaluator evaluator;
+  OrderSearch orders;
+};
 
 class Enumerator final : public Finder {
  public:
@@ -17,28 +33,28 @@ class Enumerator final : public Finder {
       : task_(task),
         unfolding_(unfolding),
         terms_(unfolding.terms),
-        graph_(unfolding.graph),
-        evaluator_(task.model, graph_),
-        orders_(task.model, graph_, evaluator_, [this] { step(); }),
+        whole_(task.model, unfolding.graph, [this] { step(); }),
         budget_(budget),
         values_(terms_) {
     if (terms_.size() > max_terms) throw Undecided("the test is too large to enumerate");
     if (task.model.uses(Choice::TrueDependency)) dependencies_ = unfolding.possible_dependencies();
+    accesses_.resize(unfolding.locations.size());
     for (uint32_t event = 0; event < graph_.events.size(); ++event) {
-      all_certain_ &= unfolding.details[event].guard.is(1);
+      events_fixed_ &= unfolding.details[event].guard.is(1);
+      if (graph_.events[event].is_access()) accesses_[graph_.events[event].location].push_back(event);
       if (graph_.events[event].kind == EventKind::Read)
         choosers_.push_back({event, graph_.events[event].location, unfolding.details[event].value});
     }
-    all_certain_ &= dependencies_.empty() && unfolding.meetings.empty();
+    only_choices_vary_ = events_fixed_ && dependencies_.empty() && unfolding.meetings.empty();
     read_count_ = choosers_.size();
-    orders_.prepare();
+    if (task.options.reductions && extensions(0) > 4) find_guarantees();
   }
 
   std::optional<Execution> find(Value goal, const cat::Axiom* flag) override {
     std::optional<Execution> found;
-    if (flag && all_certain_ && !may_raise(*flag)) return found;
-    run(goal, {}, [&] {
+    run(goal, flag, {}, [&] {
       if (!consistent(flag)) return false;
+      assign_values();
       found = {graph_, values_};
       found->graph.possible = {};
       return true;
@@ -47,15 +63,23 @@ class Enumerator final : public Finder {
   }
 
   std::vector<std::vector<uint64_t>> outcomes(Value goal) override {
-    boost::unordered_flat_set<std::vector<uint64_t>> found;
+    // Counts the copies that a result and its report hold.
+    constexpr size_t bytes_per_value = 48;
+    boost::unordered_flat_set<Fingerprint> seen;
+    std::vector<std::vector<uint64_t>> found;
     std::vector<uint64_t> outcome;
-    run(goal, unfolding_.observed, [&] {
+    run(goal, nullptr, unfolding_.observed, [&] {
       outcome.clear();
       for (const Value term : unfolding_.observed) outcome.push_back(value_of(term).value_or(0));
-      if (!found.contains(outcome) && consistent(nullptr)) found.insert(outcome);
+      if (!seen.insert(fingerprint_all(outcome)).second) return false;
+      if (!consistent(nullptr)) return seen.erase(fingerprint_all(outcome)), false;
+      if ((found.size() + 1) * (outcome.size() + 8) * bytes_per_value > task_.options.memory_bytes)
+        throw Exhausted("the outcomes do not fit in memory (see --memory)");
+      found.push_back(outcome);
+      fruitful_step_ = steps_;
       return false;
     });
-    return {found.begin(), found.end()};
+    return found;
   }
 
  private:
@@ -71,18 +95,72 @@ class Enumerator final : public Finder {
   };
 
   void step() {
-    if (++steps_ > budget_) throw Undecided("the test has too many executions to enumerate");
+    if (++steps_ - fruitful_step_ > budget_) throw Undecided("the test has too many executions to enumerate");
     if (steps_ % 1024 == 0) task_.deadline.check();
   }
 
-  bool may_raise(const cat::Axiom& flag) {
-    choosers_.resize(read_count_);
-    for (Chooser& chooser : choosers_) chooser.source = undecided;
-    return plausible() && evaluator_.fails(flag, Upper);
+  // The graph of every execution that extends the choices so far.
+  View& partial() {
+    if (only_choices_vary_) return graph_is_current_ = false, whole_;
+    if (partial_) return *partial_;
+    Graph open = unfolding_.graph;
+    const uint32_t size = open.events.size();
+    open.possible[unsigned(Choice::TrueDependency)] = dependencies_;
+    open.possible[unsigned(Choice::Barrier)].reset(size);
+    for (const Unfolding::Meeting& meeting : unfolding_.meetings) {
+      open.possible[unsigned(Choice::Barrier)].add(meeting.from, meeting.to);
+      if (meeting.condition.is(1)) open[Choice::Barrier].add(meeting.from, meeting.to);
+    }
+    if (!events_fixed_) open.certain = events_where([](Value guard) { return guard.is(1); });
+    return partial_.emplace(task_.model, std::move(open), [this] { step(); });
   }
 
+  template <class Test>
+  Relation events_where(Test test) const {
+    Relation events(graph_.events.size());
+    for (uint32_t event = 0; event < events.size(); ++event)
+      if (test(unfolding_.details[event].guard)) events.add(event, event);
+    return events;
+  }
+
+  void find_guarantees() {
+    if (std::ranges::none_of(accesses_, [&](const auto& events) { return ForcedOrder::can_force(graph_, events); }))
+      return;
+    View& open = partial();
+    open_reads(open);
+    open.orders.start(nullptr);
+    forced_.emplace(graph_, cat::Guarantees(task_.model, open.graph, open.evaluator), accesses_);
+    writes_.resize(graph_.events.size());
+  }
+
+  bool force_order(uint32_t location) {
+    const std::vector<uint32_t>& events = forced_->sequential(location);
+    for (const uint32_t event : events)
+      if (graph_.events[event].kind == EventKind::Write)
+        writes_[event] = value_of(unfolding_.details[event].guard) == 1U ? event : no_event;
+    for (size_t index = 0; index < read_count_ && !events.empty(); ++index) {
+      const Chooser& read = choosers_[index];
+      if (read.location != location) continue;
+      writes_[read.event] = read.source < absent ? read.source : no_event;
+      if (read.source >= absent) continue;
+      writes_[read.source] = read.source;
+      if (graph_.events[read.event].atomic) writes_[read.event + 1] = read.event + 1;
+    }
+    return forced_->extend(location, writes_);
+  }
+
+  bool force_orders() {
+    if (!forced_) return true;
+    forced_->clear();
+    for (uint32_t location = 0; location < accesses_.size(); ++location)
+      if (!force_order(location)) return false;
+    return true;
+  }
+
+  const Relation* forced_order() const { return forced_ ? &forced_->order() : nullptr; }
+
   // Calls `visit` for each choice of sources under which `goal` holds, until it returns true.
-  void run(Value goal, const std::vector<Value>& also_needed, std::function<bool()> visit) {
+  void run(Value goal, const cat::Axiom* flag, const std::vector<Value>& also_needed, std::function<bool()> visit) {
     if (goal.is(0)) return;
     choosers_.resize(read_count_);
     std::vector<Value> needed = terms_.variables_in(goal);
@@ -96,6 +174,9 @@ class Enumerator final : public Finder {
       first_chooser_[choosers_[index].variable.id] = index;
     }
     goal_ = goal;
+    flag_ = flag;
+    settled_ = 0;
+    fruitful_step_ = steps_;
     visit_ = std::move(visit);
     choose(0);
   }
@@ -113,7 +194,11 @@ class Enumerator final : public Finder {
     const Terms::Node& node = terms_[term];
     if (node.is_variable()) {
       const auto guess = std::ranges::find(guesses_, term, &Guess::variable);
-      return guess != guesses_.end() ? guess->bits : variable_value(term);
+      if (guess != guesses_.end()) return guess->bits;
+      const Value outer = std::exchange(resolving_, term);
+      const auto bits = variable_value(term);
+      resolving_ = outer;
+      return bits;
     }
     const auto a = value_of(node.operands[0]);
     if (node.operation.op == Op::Select) return a ? value_of(node.operands[*a ? 1 : 2]) : std::nullopt;
@@ -133,8 +218,8 @@ class Enumerator final : public Finder {
       memo = {epoch_, 0, Memo::Visiting};
       const auto bits = compute(term);
       memo = {epoch_, bits.value_or(0), bits ? Memo::Known : Memo::Unknown};
-    } else if (memo.state == Memo::Visiting && terms_[term].is_variable()) {
-      on_cycle_ = term;
+    } else if (memo.state == Memo::Visiting) {
+      on_cycle_ = resolving_;
     }
     return memo.state == Memo::Known ? std::optional(memo.bits) : std::nullopt;
   }
@@ -142,7 +227,7 @@ class Enumerator final : public Finder {
   // Whether the choices so far can still agree with the threads' paths and the goal.
   bool feasible(size_t decided) {
     ++epoch_;
-    for (size_t index = 0; index < decided && !all_certain_; ++index) {
+    for (size_t index = 0; index < decided && !events_fixed_; ++index) {
       const Chooser& chooser = choosers_[index];
       const bool happens = chooser.source != absent;
       if (chooser.event != no_event && value_of(unfolding_.details[chooser.event].guard) == uint64_t(!happens))
@@ -162,31 +247,61 @@ class Enumerator final : public Finder {
     }
   }
 
-  bool plausible() {
-    set_reads_from(graph_[Choice::ReadsFrom], false);
-    set_reads_from(graph_.possible[unsigned(Choice::ReadsFrom)], true);
-    evaluator_.changed(Choice::ReadsFrom);
-    graph_is_current_ = false;
-    return orders_.plausible();
+  void open_reads(View& view) {
+    set_reads_from(view.graph[Choice::ReadsFrom], false);
+    set_reads_from(view.graph.possible[unsigned(Choice::ReadsFrom)], true);
+    view.evaluator.changed(Choice::ReadsFrom);
   }
 
-  // Asking the model about part of an execution pays only if many executions extend it.
-  bool worth_pruning(size_t decided) const {
-    size_t extensions = 1;
-    for (size_t index = decided; index < choosers_.size() && extensions < 64; ++index)
-      extensions *= unfolding_.locations[choosers_[index].location].writes.size();
-    return all_certain_ && task_.options.reductions && decided <= read_count_ && extensions >= 64;
+  // Whether the model may allow some execution that extends the choices so far.
+  bool plausible(bool settle) {
+    if (!force_orders()) return false;
+    View& view = partial();
+    if (!events_fixed_) {
+      Relation certain = events_where([&](Value guard) { return value_of(guard) == 1U; });
+      for (const Chooser& chooser : choosers_)
+        if (chooser.event != no_event && chooser.source < absent)
+          certain.add(chooser.event, chooser.event), certain.add(chooser.source, chooser.source);
+      if (certain != view.graph.certain) view.graph.certain = certain, view.evaluator.certain_changed();
+    }
+    open_reads(view);
+    view.orders.start(forced_order());
+    if (flag_ && !view.evaluator.fails(*flag_, Upper)) return false;
+    view.evaluator.settled = settled_;
+    if (view.evaluator.failed_axiom()) return false;
+    if (settle) view.evaluator.settle_axioms();
+    settled_ = view.evaluator.settled;
+    return true;
+  }
+
+  // How many ways there are to go on, counted only as far as matters.
+  size_t extensions(size_t decided) const {
+    size_t count = 1;
+    for (size_t index = decided; index < choosers_.size() && count < worth_pruning * worth_pruning; ++index)
+      count *= unfolding_.locations[choosers_[index].location].writes.size();
+    return count;
+  }
+
+  bool survives_pruning(size_t decided) {
+    if (!task_.options.reductions || decided > read_count_) return true;
+    const size_t ways = extensions(decided);
+    const bool unsettled = size_t(std::popcount(settled_)) < task_.model.axioms.size();
+    if (decided == 0 ? flag_ || ways >= worth_pruning : ways >= worth_pruning && (flag_ || unsettled))
+      return plausible(ways >= worth_pruning * (decided ? 8 : 1));
+    return decided == 0 || !forced_ || (forced_->clear(), force_order(choosers_[decided - 1].location));
   }
 
   bool choose(size_t index) {
     step();
-    if (!feasible(index) || (index > 0 && worth_pruning(index) && !plausible())) return false;
+    if (!feasible(index) || !survives_pruning(index)) return false;
     if (index == choosers_.size()) return settle_cycles();
+    const uint64_t settled = settled_;
     Chooser& chooser = choosers_[index];
     const bool is_read = chooser.event != no_event;
     const auto happens = is_read ? value_of(unfolding_.details[chooser.event].guard) : 1;
     const auto attempt = [&](uint32_t source) {
       chooser.source = source;
+      settled_ = settled;
       graph_is_current_ &= !is_read;
       return choose(index + 1);
     };
@@ -196,8 +311,27 @@ class Enumerator final : public Finder {
     return done;
   }
 
+  // Other solutions may take other paths, so only what does not rest on the guesses can rule them out.
+  bool cycle_is_plausible() {
+    assign_values();
+    View& view = partial();
+    Relation& real = view.graph[Choice::TrueDependency];
+    dependencies_.for_each([&](uint32_t read, uint32_t write) {
+      if (values_(unfolding_.true_dependency(read, write))) real.add(read, write);
+    });
+    view.evaluator.changed(Choice::TrueDependency);
+    const std::vector<Guess> guesses = std::exchange(guesses_, {});
+    ++epoch_;
+    const bool allowed = plausible(false);
+    guesses_ = guesses;
+    real.reset(real.size());
+    view.evaluator.changed(Choice::TrueDependency);
+    return allowed;
+  }
+
   // A value may depend on itself through load buffering. If the dependency is false, any guess
-  // leads to the one solution. If it is real and the model allows it, there may be many.
+  // leads to the one solution. If it is real and the model allows it, there may be many. A few
+  // trials tell the two apart as well as `true-dep` does, and so only for models that use it.
   bool settle_cycles() {
     on_cycle_ = {};
     ++epoch_;
@@ -206,11 +340,12 @@ class Enumerator final : public Finder {
       const bool solved = std::ranges::all_of(
           guesses_, [&](const Guess& guess) { return variable_value(guess.variable) == guess.bits; });
       if (guesses_.empty()) return visit_();
-      if (!feasible(choosers_.size()) && solved) return false;
+      const bool is_solution = feasible(choosers_.size()) && solved;
+      const bool may_have_others =
+          !task_.model.uses(Choice::TrueDependency) || std::ranges::count(guesses_, true, &Guess::real);
+      if (may_have_others && cycle_is_plausible()) throw Undecided("the model lets values come from thin air");
       graph_is_current_ = false;
-      if (std::ranges::count(guesses_, true, &Guess::real) && consistent(nullptr))
-        throw Undecided("the model lets values come from thin air");
-      return solved && visit_();
+      return !may_have_others && is_solution && visit_();
     }
     if (on_cycle_.known()) throw Undecided("values depend on each other in a way that cannot be enumerated");
     const Value variable = on_cycle_;
@@ -232,27 +367,34 @@ class Enumerator final : public Finder {
   void update_graph() {
     set_reads_from(graph_[Choice::ReadsFrom], false);
     graph_.possible[unsigned(Choice::ReadsFrom)] = {};
-    evaluator_.changed(Choice::ReadsFrom);
+    cat::Evaluator& evaluator = whole_.evaluator;
+    evaluator.changed(Choice::ReadsFrom);
     graph_is_current_ = true;
-    if (all_certain_) return;
+    if (only_choices_vary_) return;
     const Relation before = graph_.present;
+    assign_values();
     derive_relations(unfolding_, values_, dependencies_, graph_);
-    evaluator_.changed(Choice::Barrier);
-    evaluator_.changed(Choice::TrueDependency);
+    evaluator.changed(Choice::Barrier);
+    evaluator.changed(Choice::TrueDependency);
     if (graph_.present == before) return;
     graph_[Choice::FenceOrder].reset(graph_.events.size());
     graph_.possible[unsigned(Choice::FenceOrder)] = {};
-    evaluator_.events_changed();
-    orders_.prepare();
+    evaluator.events_changed();
+    whole_.orders.prepare();
+  }
+
+  void assign_values() {
+    values_.clear();
+    for (const Chooser& chooser : choosers_) values_.assign(chooser.variable, value_of(chooser.variable).value_or(0));
   }
 
   bool consistent(const cat::Axiom* flag) {
-    values_.clear();
-    for (const Chooser& chooser : choosers_) values_.assign(chooser.variable, value_of(chooser.variable).value_or(0));
+    if (!force_orders()) return false;
     if (!graph_is_current_) update_graph();
+    whole_.evaluator.settled = settled_;
     last_writes_.clear();
     for (size_t index = read_count_; index < choosers_.size(); ++index) last_writes_.push_back(choosers_[index].source);
-    return orders_.complete(last_writes_, flag);
+    return whole_.orders.complete(forced_order(), last_writes_, flag);
   }
 
   struct Guess {
@@ -264,10 +406,13 @@ class Enumerator final : public Finder {
   const Task& task_;
   Unfolding& unfolding_;
   Terms& terms_;
-  Graph graph_;
-  cat::Evaluator evaluator_;
-  OrderSearch orders_;
-  uint64_t budget_, steps_ = 0, epoch_ = 0;
+  View whole_;
+  Graph& graph_ = whole_.graph;
+  std::optional<View> partial_;
+  std::optional<ForcedOrder> forced_;
+  ForcedOrder::Writes writes_;
+  std::vector<std::vector<uint32_t>> accesses_;  // by location
+  uint64_t budget_, steps_ = 0, fruitful_step_ = 0, epoch_ = 0;
   Valuation values_;
   Relation dependencies_;
   std::vector<Chooser> choosers_;
@@ -275,9 +420,11 @@ class Enumerator final : public Finder {
   std::vector<uint32_t> first_chooser_, last_writes_;
   std::vector<Memo> memo_;
   std::vector<Guess> guesses_;
-  Value goal_, on_cycle_;
+  Value goal_, on_cycle_, resolving_;
+  const cat::Axiom* flag_ = nullptr;
+  uint64_t settled_ = 0;  // the axioms that hold in every extension of the choices so far
   std::function<bool()> visit_;
-  bool all_certain_ = true, graph_is_current_ = false;
+  bool events_fixed_ = true, only_choices_vary_ = true, graph_is_current_ = false;
 };
 
 }  // namespace

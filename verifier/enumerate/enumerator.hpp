@@ -6,7 +6,7 @@
 
 namespace warpproof {
 
-// Its searches throw Undecided after `budget` steps, and where values may come from thin air.
+// Its searches throw Undecided after `budget` steps without a new outcome, and where values may come from thin air.
 std::unique_ptr<Finder> make_enumerator(const Task& task, Unfolding& unfolding, uint64_t budget);
 
 }  // namespace warpproof

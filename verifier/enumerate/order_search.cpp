@@ -33,9 +33,14 @@ void OrderSearch::prepare() {
   saved_.resize(pairs_.size());
 }
 
-void OrderSearch::start() {
+void OrderSearch::start(const Relation* forced) {
   graph_[Choice::Coherence] = initial_first_;
   graph_.possible[unsigned(Choice::Coherence)] = write_pairs_;
+  if (forced)
+    forced->for_each([&](uint32_t first, uint32_t second) {
+      graph_[Choice::Coherence].add(first, second);
+      graph_.possible[unsigned(Choice::Coherence)].remove(second, first);
+    });
   evaluator_.changed(Choice::Coherence);
   if (fence_pairs_.empty()) return;
   graph_[Choice::FenceOrder].reset(graph_.events.size());
@@ -89,22 +94,17 @@ bool OrderSearch::search(size_t next, const cat::Axiom* flag) {
   return false;
 }
 
-bool OrderSearch::complete(const std::vector<uint32_t>& last, const cat::Axiom* flag) {
-  start();
+bool OrderSearch::complete(const Relation* forced, const std::vector<uint32_t>& last, const cat::Axiom* flag) {
+  start(forced);
   Relation& possible = graph_.possible[unsigned(Choice::Coherence)];
   for (const uint32_t write : last) {
-    if (initial_first_.has_successor(write)) return false;
+    if (graph_[Choice::Coherence].has_successor(write)) return false;
     write_pairs_.for_each_successor(write, [&](uint32_t other) {
       possible.remove(write, other);
       if (model_.total_coherence) graph_[Choice::Coherence].add(other, write);
     });
   }
-  return graph_[Choice::Coherence].acyclic() && search(0, flag);
-}
-
-bool OrderSearch::plausible() {
-  start();
-  return !evaluator_.failed_axiom();
+  return search(0, flag);
 }
 
 }  // namespace warpproof

@@ -16,10 +16,10 @@ class OrderSearch {
   // Call when the events present have changed.
   void prepare();
   // Whether some completion is consistent, has no write after those in `last`, and raises `flag`
-  // if one is given. The graph then holds it.
-  bool complete(const std::vector<uint32_t>& last, const cat::Axiom* flag);
-  // Whether the graph can be consistent at all, whatever the orders and the remaining reads.
-  bool plausible();
+  // if one is given. The graph then holds it. `forced` is a transitive part of coherence, or null.
+  bool complete(const Relation* forced, const std::vector<uint32_t>& last, const cat::Axiom* flag);
+  // Opens every choice of order that `forced` leaves.
+  void start(const Relation* forced);
 
  private:
   struct Pair {
@@ -27,7 +27,6 @@ class OrderSearch {
     uint32_t a, b;
   };
 
-  void start();
   bool order(Choice choice, uint32_t first, uint32_t second);
   bool is_open(const Pair& pair) const;
   bool search(size_t next, const cat::Axiom* flag);
