@@ -20,8 +20,8 @@ int main(int argc, char** argv) {
         "contradicting the model.");
     app.set_version_flag("--version", "warpproof " WARPPROOF_VERSION);
     app.require_subcommand(1);
-    for (const auto add :
-         {cli::add_check, cli::add_prove, cli::add_run, cli::add_explain, cli::add_compare, cli::add_report})
+    for (const auto add : {cli::add_check, cli::add_prove, cli::add_run, cli::add_explain, cli::add_compare,
+                           cli::add_report, cli::add_doctor})
       add(app, arguments);
     app.parse(argc, argv);
     return arguments.status;

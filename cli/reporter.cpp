@@ -29,6 +29,7 @@ void Reporter::add(const Result& result) {
   ++done_;
   ++by_verdict_[unsigned(result.verdict)];
   status_ = gravest(status_, result.exit_status());
+  coverage_.add(result);
   if (!arguments_.html.empty()) kept_.push_back(result);
   clear_progress();
   if (arguments_.format == OutputFormat::Json) print(render_json(result) + "\n");
@@ -53,7 +54,7 @@ void Reporter::show_progress() {
 int Reporter::finish() {
   if (shows_progress_) fmt::print(stderr, "\r\033[K");
   if (arguments_.format == OutputFormat::Text && expected_ > 1)
-    print(render_summary(by_verdict_, clock_.elapsed(), palette_));
+    print(render_summary(by_verdict_, clock_.elapsed(), palette_) + coverage_.render(palette_));
   if (!arguments_.html.empty()) replace_file(arguments_.html, render_html(kept_));
   return status_;
 }

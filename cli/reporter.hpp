@@ -4,6 +4,7 @@
 #include <array>
 
 #include "cli/arguments.hpp"
+#include "cli/render/hardware.hpp"
 #include "cli/render/text.hpp"
 
 namespace warpproof::cli {
@@ -24,6 +25,7 @@ class Reporter {
   size_t expected_, done_ = 0;
   std::array<size_t, 4> by_verdict_{};
   std::vector<Result> kept_;  // for the outputs that are written at the end
+  Coverage coverage_;
   int status_ = 0;
   Palette palette_;
   bool shows_progress_;

@@ -9,6 +9,7 @@ void add_check(CLI::App& app, Arguments& arguments);
 void add_prove(CLI::App& app, Arguments& arguments);
 void add_run(CLI::App& app, Arguments& arguments);
 void add_report(CLI::App& app, Arguments& arguments);
+void add_doctor(CLI::App& app, Arguments& arguments);
 void add_explain(CLI::App& app, Arguments& arguments);
 void add_compare(CLI::App& app, Arguments& arguments);
 

@@ -107,6 +107,7 @@ std::string hardware_remark(const Result& result) {
 void Coverage::add(const Result& result) {
   ++tests_.of;
   if (!result.hardware) return;
+  asked_ = true;
   faults_ += !result.hardware->fault.empty();
   if (!result.hardware->runs) return;
   ++tests_.seen;
@@ -125,6 +126,7 @@ void Coverage::add(const Result& result) {
 }
 
 std::string Coverage::render(const Palette& palette) const {
+  if (!asked_) return "";
   if (tests_.seen == 0) return "\n" + palette(Palette::Yellow, "no test ran on a GPU") + "\n";
   std::string text = fmt::format("\n{}: {} of {} tests, {} runs in {:.1f} s\n", palette(Palette::Bold, "on a GPU"),
                                  tests_.seen, tests_.of, with_commas(runs_), seconds_);

@@ -24,6 +24,7 @@ class Coverage {
   Share tests_, outcomes_, hits_;
   uint64_t runs_ = 0, contradictions_ = 0, faults_ = 0;
   double seconds_ = 0;
+  bool asked_ = false;  // whether any test was meant for a GPU
 };
 
 // 1234567 as "1,234,567".

@@ -87,6 +87,7 @@ std::string render_line(const Result& result, const Palette& palette) {
   for (const Finding& finding : result.findings)
     if (std::ranges::count(remarks, name_of(finding.kind)) == 0) remarks.emplace_back(name_of(finding.kind));
   if (result.verdict >= Verdict::Unknown) remarks.push_back(result.reason);
+  if (result.hardware) remarks.push_back(hardware_remark(result));
   return fmt::format("{}  {}{}{}\n", verdict_word(result.verdict, palette, 8), printable(result.file),
                      remarks.empty() ? "" : ": ", printable(fmt::format("{}", fmt::join(remarks, ", "))));
 }

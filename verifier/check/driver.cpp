@@ -2,6 +2,8 @@
 
 #include "verifier/check/bounded.hpp"
 #include "verifier/enumerate/enumerator.hpp"
+#include "verifier/explore/explorer.hpp"
+#include "verifier/ir/flow.hpp"
 #include "verifier/smt/engine.hpp"
 
 namespace warpproof {
@@ -32,10 +34,20 @@ void by_enumeration(const Task& task, Result& result) {
       task, [&](Unfolding& unfolding) { return make_enumerator(task, unfolding, enumeration_budget); }, result);
 }
 
+void by_states(const Task& task, Result& result) { explore::explore(task, result); }
+
 std::vector<Attempt> plan(const Task& task) {
+  const Program& program = task.program;
+  const Engine engine = task.options.engine;
   std::vector<Attempt> attempts;
-  if (task.options.engine != Engine::Z3 && task.program.litmus) attempts.push_back({"explore", by_enumeration});
-  if (task.options.engine != Engine::Explore) attempts.push_back({"z3", by_solver});
+  const bool by_state = engine != Engine::Z3 && explore::can_explore(program, task.model);
+  const bool symbolic = program.has(Opcode::Any);
+  if (by_state && !symbolic && (!program.litmus || std::ranges::any_of(program.routines, has_loop)))
+    attempts.push_back({"explore", by_states});
+  if (engine != Engine::Z3 && program.litmus) attempts.push_back({"explore", by_enumeration});
+  if (engine != Engine::Explore && !(task.options.lockstep && !program.litmus)) attempts.push_back({"z3", by_solver});
+  if (by_state && symbolic) attempts.push_back({"explore", by_states});
+  if (attempts.empty()) throw Undecided("this engine cannot check this program under these options; try --engine auto");
   return attempts;
 }
 

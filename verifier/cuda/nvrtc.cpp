@@ -112,6 +112,30 @@ std::vector<const char*> pointers(const std::vector<std::string>& strings) {
   return all;
 }
 
+std::string translate(const SourceFile& source, const std::vector<SourceFile>& headers,
+                      const std::vector<std::string>& flags, Product product) {
+  std::vector<std::string> names, texts;
+  for (const SourceFile& header : headers) names.push_back(header.path), texts.push_back(header.text);
+  nvrtcProgram program = nullptr;
+  if (NVRTC(nvrtcCreateProgram)(&program, source.text.c_str(), source.path.c_str(), int(names.size()),
+                                pointers(texts).data(), pointers(names).data()) != NVRTC_SUCCESS)
+    throw InputError(source.path + ": NVRTC could not start");
+  const auto take = [&](auto* get_size, auto* get) {
+    size_t size = 1;
+    get_size(program, &size);
+    std::string output(size, '\0');
+    get(program, output.data());
+    NVRTC(nvrtcDestroyProgram)(&program);
+    return output;
+  };
+  if (NVRTC(nvrtcCompileProgram)(program, int(flags.size()), pointers(flags).data()) != NVRTC_SUCCESS)
+    throw InputError(with_advice(take(NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog))));
+  if (product == Product::MachineCode) return take(NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN));
+  std::string ptx = take(NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX));
+  ptx.pop_back();
+  return ptx;
+}
+
 }  // namespace
 
 std::string compile(const SourceFile& source, Build build, const std::vector<std::string>& options,
@@ -119,24 +143,21 @@ std::string compile(const SourceFile& source, Build build, const std::vector<std
   const auto adapted = [&](const std::string& text) {
     return build == Build::Host ? boost::replace_all_copy(text, "__CUDA_ARCH__", "__HOST_PASS__") : text;
   };
-  std::vector<std::string> names, texts;
-  for (const auto& [name, text] : stand_ins()) names.push_back(name), texts.push_back(text);
-  for (const SourceFile& header : user_headers) names.push_back(header.path), texts.push_back(adapted(header.text));
+  std::vector<SourceFile> headers;
+  for (const auto& [name, text] : stand_ins()) headers.push_back({name, text});
+  for (const SourceFile& header : user_headers) headers.push_back({header.path, adapted(header.text)});
+  return translate({source.path, adapted(source.text)}, headers, arguments(source, build, options), Product::Ptx);
+}
 
-  nvrtcProgram program = nullptr;
-  if (NVRTC(nvrtcCreateProgram)(&program, adapted(source.text).c_str(), source.path.c_str(), int(names.size()),
-                                pointers(texts).data(), pointers(names).data()) != NVRTC_SUCCESS)
-    throw InputError(source.path + ": NVRTC could not start");
-  const std::vector<std::string> flags = arguments(source, build, options);
-  const bool compiled = NVRTC(nvrtcCompileProgram)(program, int(flags.size()), pointers(flags).data()) == NVRTC_SUCCESS;
-  size_t size = 1;
-  (compiled ? NVRTC(nvrtcGetPTXSize) : NVRTC(nvrtcGetProgramLogSize))(program, &size);
-  std::string output(size, '\0');
-  (compiled ? NVRTC(nvrtcGetPTX) : NVRTC(nvrtcGetProgramLog))(program, output.data());
-  output.pop_back();
-  NVRTC(nvrtcDestroyProgram)(&program);
-  if (!compiled) throw InputError(with_advice(output));
-  return output;
+std::string compile_harness(const std::string& text, unsigned architecture, Product product) {
+  std::vector<SourceFile> headers;
+  for (const BuiltInFile& file : built_in_files())
+    if (file.path.starts_with("kernels/device/")) headers.push_back({std::string(file.path), std::string(file.text)});
+  const std::string target = product == Product::Ptx ? "-arch=compute_" : "-arch=sm_";
+  return translate({"harness.cu", text}, headers,
+                   {target + std::to_string(architecture), "-std=c++20", "-default-device", "-w",
+                    product == Product::Ptx ? "-rdc=true" : "-rdc=false"},
+                   product);
 }
 
 bool is_library_file(std::string_view path) {

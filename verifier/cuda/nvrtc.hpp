@@ -18,6 +18,12 @@ enum class Build : uint8_t {
 std::string compile(const SourceFile& source, Build build, const std::vector<std::string>& options,
                     const std::vector<SourceFile>& user_headers = {});
 
+enum class Product : uint8_t { Ptx, MachineCode };
+
+// Compiles the GPU runner's own code, which can include the files of kernels/device.
+// `architecture` is 90 for sm_90.
+std::string compile_harness(const std::string& text, unsigned architecture, Product product);
+
 // Whether a path in PTX line information belongs to the toolkit or to warpproof.
 bool is_library_file(std::string_view path);
 
