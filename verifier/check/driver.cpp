@@ -4,6 +4,7 @@
 #include "verifier/enumerate/enumerator.hpp"
 #include "verifier/explore/explorer.hpp"
 #include "verifier/ir/flow.hpp"
+#include "verifier/prove/prove.hpp"
 #include "verifier/smt/engine.hpp"
 
 namespace warpproof {
@@ -12,6 +13,9 @@ namespace {
 
 // Past this many steps, a solver is likely to be the faster way.
 constexpr uint64_t enumeration_budget = 1ULL << 32;
+
+// Past this many moves of the explorer, trying for a proof costs little in comparison.
+constexpr uint64_t moves_before_proof = 300'000;
 
 struct Attempt {
   const char* name;
@@ -36,16 +40,44 @@ void by_enumeration(const Task& task, Result& result) {
 
 void by_states(const Task& task, Result& result) { explore::explore(task, result); }
 
+bool settled_by_proof(const Task& task, Result& result) try {
+  if (!result.findings.empty()) return false;
+  prove::settle(task, result);
+  result.engine = "induction";
+  return true;
+} catch (const Undecided&) {
+  task.deadline.check();
+  return false;
+}
+
+void by_states_or_proof(const Task& task, Result& result) {
+  try {
+    return explore::explore(task, result, moves_before_proof);
+  } catch (const explore::OutOfMoves&) {
+    if (settled_by_proof(task, result)) return;
+  } catch (const Undecided&) {
+    if (settled_by_proof(task, result)) return;
+    throw;
+  }
+  by_states(task, result);
+}
+
+void by_proof_or_solver(const Task& task, Result& result) {
+  if (!settled_by_proof(task, result)) by_solver(task, result);
+}
+
 std::vector<Attempt> plan(const Task& task) {
   const Program& program = task.program;
   const Engine engine = task.options.engine;
   std::vector<Attempt> attempts;
   const bool by_state = engine != Engine::Z3 && explore::can_explore(program, task.model);
   const bool symbolic = program.has(Opcode::Any);
+  const bool by_proof = engine == Engine::Auto && !program.litmus && task.options.reductions;
   if (by_state && !symbolic && (!program.litmus || std::ranges::any_of(program.routines, has_loop)))
-    attempts.push_back({"explore", by_states});
+    attempts.push_back({"explore", by_proof && !task.options.all_outcomes ? by_states_or_proof : by_states});
   if (engine != Engine::Z3 && program.litmus) attempts.push_back({"explore", by_enumeration});
-  if (engine != Engine::Explore && !(task.options.lockstep && !program.litmus)) attempts.push_back({"z3", by_solver});
+  if (engine != Engine::Explore && !(task.options.lockstep && !program.litmus))
+    attempts.push_back({"z3", by_proof && symbolic ? by_proof_or_solver : by_solver});
   if (by_state && symbolic) attempts.push_back({"explore", by_states});
   if (attempts.empty()) throw Undecided("this engine cannot check this program under these options; try --engine auto");
   return attempts;
@@ -76,6 +108,24 @@ Result check_program(const std::shared_ptr<const Program>& program, const CheckO
   return result;
 }
 
+// The engines never see invariants. The prover goes first, since they may take all the time.
+Result check_with_invariants(const Subject& subject, const CheckOptions& options, const Deadline& deadline) {
+  const cat::Model& model = model_for(*subject.program, options);
+  Result stated{.program = subject.program, .model = model.name, .engine = "interleavings"};
+  try {
+    prove::check_invariants({*subject.specified, model, options, deadline.portion(0.5)}, stated);
+  } catch (const Undecided& doubt) {
+    stated.reason = doubt.what();
+  }
+  if (!stated.findings.empty()) return stated;
+  Result result = check_program(subject.program, options, deadline);
+  if (stated.reason.empty()) return result;
+  result.complete = false;
+  result.reason += (result.reason.empty() ? "" : "; and ") + stated.reason;
+  result.sections = std::move(stated.sections);
+  return result;
+}
+
 void answer_condition(const Litmus& litmus, Result& result) {
   const bool hit = std::ranges::any_of(result.outcomes, &Outcome::hit);
   if (hit || result.outcomes_complete) result.condition = hit == (litmus.quantifier == Quantifier::Exists);
@@ -102,7 +152,8 @@ void conclude(Result& result, const CheckOptions& options) {
 
 Result check(const Subject& subject, const CheckOptions& options) {
   const Deadline deadline(options.timeout);
-  Result result = check_program(subject.program, options, deadline);
+  Result result = subject.specified ? check_with_invariants(subject, options, deadline)
+                                    : check_program(subject.program, options, deadline);
   result.file = subject.file;
   if (subject.program->litmus) answer_condition(*subject.program->litmus, result);
   conclude(result, options);

@@ -11,6 +11,8 @@ struct Subject {
   std::string file;
   std::shared_ptr<const Program> program;
   std::shared_ptr<cuda::Source> source{};  // null for a litmus test
+  // The program with its invariants, if it states any. Only the prover reads them.
+  std::shared_ptr<const Program> specified{};
 
   // The name's ending picks the front end. Throws InputError.
   static Subject read(SourceFile file, const cuda::SourceOptions& options = {});
