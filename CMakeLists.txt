@@ -9,7 +9,8 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-option(WARPPROOF_TESTS "Build the tests, which need Catch2 3" ON)
+set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
+option(WARPPROOF_TESTS "Build the tests, which need Catch2" OFF)
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE built_in RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
@@ -36,8 +37,17 @@ target_compile_options(warpproof_core PUBLIC -Wall -Wextra -Wno-missing-field-in
 # conda-forge's Z3 needs a newer C++ library than its g++ 13 links with, and finds it at run time.
 target_link_options(warpproof_core PUBLIC LINKER:--allow-shlib-undefined)
 
+# ccache cannot share precompiled headers between checkouts, and saves more than they do.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  target_precompile_headers(warpproof_core PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
+                            <ranges> <set> <fmt/ranges.h> <boost/container/small_vector.hpp>
+                            <boost/unordered/unordered_flat_map.hpp>)
+endif()
+
 add_executable(warpproof cli/main.cpp)
 target_link_libraries(warpproof PRIVATE warpproof_core)
+
+include(cmake/install.cmake)
 
 if(WARPPROOF_TESTS)
   enable_testing()
