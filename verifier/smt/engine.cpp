@@ -11,7 +11,9 @@ namespace warpproof::smt {
 
 namespace {
 
-constexpr size_t max_outcomes = 20'000;
+constexpr size_t max_outcomes = 200'000, max_values = 1'000;
+
+using Outcomes = std::vector<std::vector<uint64_t>>;
 
 bool has_rounding(const Terms& terms) {
   for (uint32_t id = 1; id < terms.size(); ++id)
@@ -20,8 +22,9 @@ bool has_rounding(const Terms& terms) {
 }
 
 Solver::Floats float_mode(const Unfolding& unfolding) {
-  return !unfolding.inputs.empty() && !unfolding.claims_float_sum && has_rounding(unfolding.terms) ? Solver::Floats::Exact
-                                                                              : Solver::Floats::OnDemand;
+  return !unfolding.inputs.empty() && !unfolding.claims_float_sum && has_rounding(unfolding.terms)
+             ? Solver::Floats::Exact
+             : Solver::Floats::OnDemand;
 }
 
 class Engine final : public Finder {
@@ -42,19 +45,21 @@ class Engine final : public Finder {
     if (task.model.uses(Choice::TrueDependency))
       bounds_.possible[unsigned(Choice::TrueDependency)] = unfolding.possible_dependencies();
     for (uint32_t id = 1; id < terms_.size(); ++id)
-      if (const Terms::Node& node = terms_[named(id, 1)]; node.is_variable()) variables_.push_back(named(id, node.operation.width));
+      if (const Terms::Node& node = terms_[named(id, 1)]; node.is_variable())
+        variables_.push_back(named(id, node.operation.width));
     lay_out_timelines();
     if (task.model.uses(Choice::FenceOrder)) choose_fence_order();
     for (const Unfolding::Final& final : unfolding.finals) choose_final(final);
     for (Timeline& timeline : timelines_) timeline.carry_values(task.options.reductions && unfolding.inputs.empty());
- if (symmetric) break_symmetry();
+    if (symmetric) break_symmetry();
     solver_.require(unfolding.assumed);
     encoder_ = std::make_unique<RelationEncoder>(
-        task, unfolding, bounds_, solver_, [this](Choice choice, uint32_t from, uint32_t to) { return edge(choice, from, to); },
-[this](uint32_t atomic, uint32_t read) {
-  Timeline& timeline = timeline_of(atomic);
-  return timeline.is_sequential(atomic) ? std::optional(timeline.continues(atomic + 1, read)) : std::nullopt;
-});
+        task, unfolding, bounds_, solver_,
+        [this](Choice choice, uint32_t from, uint32_t to) { return edge(choice, from, to); },
+        [this](uint32_t atomic, uint32_t read) {
+          Timeline& timeline = timeline_of(atomic);
+          return timeline.is_sequential(atomic) ? std::optional(timeline.continues(atomic + 1, read)) : std::nullopt;
+        });
   }
 
   std::optional<Execution> find(Value goal, const cat::Axiom* flag) override {
@@ -63,35 +68,49 @@ class Engine final : public Finder {
       for (const Value way : encoder_->failures(*flag)) raised = terms_.either(raised, way);
       goal = terms_.both(goal, raised);
     }
-    while (auto values = solver_.propose(goal, task_.deadline)) {
-      Execution execution = decode(std::move(*values));
-      if (refine(execution) || refine_values(execution.values)) continue;
-      if (flag && !cat::Evaluator(task_.model, execution.graph).fails(*flag))
-        throw Undecided("the Z3 engine cannot decide the flag " + flag->name);
-      return execution;
-    }
-    return std::nullopt;
+    auto execution = find_all({goal});
+    if (execution && flag && !cat::Evaluator(task_.model, execution->graph).fails(*flag))
+      throw Undecided("the Z3 engine cannot decide the flag " + flag->name);
+    return execution;
   }
 
-  std::vector<std::vector<uint64_t>> outcomes(Value goal) override {
-    std::vector<std::vector<uint64_t>> found;
-    const Value listing = terms_.variable(1);
-    for (goal = terms_.both(goal, listing); const auto execution = find(goal, nullptr);) {
-      if (found.size() == max_outcomes) throw Undecided("the test has more outcomes than Z3 is asked to list, 20,000");
-      std::vector<Value> differences{terms_.invert(listing)};
-      found.emplace_back();
-      for (const Value term : unfolding_.observed) {
-        found.back().push_back(execution->values(term));
-        differences.push_back(terms_.invert(terms_.equal(term, found.back().back())));
-      }
-      solver_.require_any(differences);
-    }
+  Outcomes outcomes(Value goal) override {
+    Outcomes found;
+    list_outcomes({goal}, 0, found);
     return found;
   }
 
   Value reads_undefined() override { return reads_undefined_; }
 
  private:
+  std::optional<Execution> find_all(const std::vector<Value>& goals) {
+    while (auto values = solver_.propose(goals, task_.deadline)) {
+      Execution execution = decode(std::move(*values));
+      if (!refine(execution) && !refine_values(execution.values)) return execution;
+    }
+    return std::nullopt;
+  }
+
+  // Splits the outcomes by the first place at which they leave a known one. That needs assumptions
+  // alone, where a clause against each outcome would slow every later answer.
+  void list_outcomes(std::vector<Value> goals, size_t first_open, Outcomes& found) {
+    const std::vector<Value>& observed = unfolding_.observed;
+    std::vector<uint64_t> outcome;
+    if (const auto execution = find_all(goals))
+      for (const Value term : observed) outcome.push_back(execution->values(term));
+    else return;
+    if (found.size() == max_outcomes) throw Undecided("the test has more outcomes than Z3 is asked to list, 200,000");
+    if (goals.size() > observed.size() + max_values)
+      throw Undecided("a register or location can end with more than 1,000 values");
+    found.push_back(outcome);
+    for (size_t place = first_open; place < observed.size(); ++place) {
+      const Value same = terms_.equal(observed[place], outcome[place]);
+      goals.push_back(terms_.invert(same));
+      list_outcomes(goals, place, found);
+      goals.back() = same;
+    }
+  }
+
   Value happens(uint32_t event) const { return unfolding_.details[event].guard; }
   Value value(uint32_t event) const { return unfolding_.details[event].value; }
 
@@ -141,15 +160,15 @@ class Engine final : public Finder {
     cat::Evaluator evaluator(task_.model, open);
     const cat::Guarantees guarantees(task_.model, open, evaluator);
 
-    
     std::map<uint32_t, std::pair<Value, Value>> returned;
     for (const std::vector<uint32_t>& events : accesses) {
       const Unfolding::Location& location = unfolding_.locations[timelines_.size()];
       const auto sequential = task_.options.reductions ? guarantees.sequential(events) : std::vector<uint32_t>{};
-      
+
       Timeline& timeline = timelines_.emplace_back(unfolding_, solver_, task_.deadline, events, sequential);
       for (const uint32_t write : location.writes) allow_edges(timeline, write, events);
-      if (sequential.empty() && !task_.model.total_coherence) let_writes_race({location.writes.begin() + 1, location.writes.end()});
+      if (sequential.empty() && !task_.model.total_coherence)
+        let_writes_race({location.writes.begin() + 1, location.writes.end()});
       for (const uint32_t read : events) {
         if (bounds_.events[read].kind != EventKind::Read) continue;
         if (location.starts_undefined) reads_undefined_ = terms_.either(reads_undefined_, timeline.reads_initial(read));
@@ -159,7 +178,6 @@ class Engine final : public Finder {
     }
     // As in Valuation, a read that does not happen returns 0.
     for (const auto& [id, read] : returned) solver_.require_any({read.second, terms_.equal(read.first, 0)});
-    
   }
 
   void require_transitive(const std::vector<uint32_t>& events, const std::function<Value(uint32_t, uint32_t)>& before) {
@@ -244,7 +262,8 @@ class Engine final : public Finder {
       if (both_present(write, read) && times[write] == times[read]) graph[Choice::ReadsFrom].add(write, read);
     });
     bounds_.possible[unsigned(Choice::Coherence)].for_each([&](uint32_t a, uint32_t b) {
-      if (both_present(a, b) && times[a] < times[b] && execution.values(ordered(a, b))) graph[Choice::Coherence].add(a, b);
+      if (both_present(a, b) && times[a] < times[b] && execution.values(ordered(a, b)))
+        graph[Choice::Coherence].add(a, b);
     });
     return execution;
   }
@@ -275,7 +294,7 @@ class Engine final : public Finder {
     return encode_broken_axioms(execution.graph, true);
   }
 
-    using Flows = std::vector<std::vector<std::pair<Value, Value>>>;
+  using Flows = std::vector<std::vector<std::pair<Value, Value>>>;
 
   // What the reads would return, given their sources. Nothing if a value feeds on itself.
   std::optional<Valuation> follow(const Flows& flows, const Valuation& proposal) const {
@@ -320,12 +339,12 @@ class Engine final : public Finder {
   Terms& terms_;
   Solver solver_;
   Graph bounds_;
- bool has_rounding_ = has_rounding(terms_);
- std::vector<Value> variables_;  // the unfolding's own
+  bool has_rounding_ = has_rounding(terms_);
+  std::vector<Value> variables_;  // the unfolding's own
   std::array<boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Value>, choice_count> choices_;
   std::deque<Timeline> timelines_;  // by location
   boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Value> may_race_;
- std::unique_ptr<RelationEncoder> encoder_;
+  std::unique_ptr<RelationEncoder> encoder_;
   std::set<const cat::Axiom*> encoded_;
   Value reads_undefined_ = truth(false);
 };

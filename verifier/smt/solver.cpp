@@ -24,8 +24,7 @@ struct Solver::State {
   State(const Terms& all, Floats mode)
       : terms(all),
         floats(mode),
-        solver(mode == Floats::Exact ? z3::tactic(context, "qffpbv").mk_solver() : z3::solver(context, "QF_BV")) {
-}
+        solver(mode == Floats::Exact ? z3::tactic(context, "qffpbv").mk_solver() : z3::solver(context, "QF_BV")) {}
 
   z3::expr lookup(Value term) { return term.known() ? literal(context, term) : translated[term.id]; }
 
@@ -47,7 +46,7 @@ struct Solver::State {
   }
 
   void teach(const Lesson& taught) {
- const auto& [operation, operands] = taught;
+    const auto& [operation, operands] = taught;
     const uint64_t result = evaluate(operation, operands[0], operands[1], operands[2]);
     for (const Value term : roundings) {
       if (terms[term].operation != operation) continue;
@@ -120,7 +119,7 @@ void Solver::require_any(const std::vector<Value>& alternatives) {
 
 std::optional<Valuation> Solver::solve(Value goal, const Deadline& deadline) {
   for (;;)
-    if (auto values = propose(goal, deadline); !values || !correct_roundings(*values)) return values;
+    if (auto values = propose({goal}, deadline); !values || !correct_roundings(*values)) return values;
 }
 
 bool Solver::correct_roundings(const Valuation& proposal) {
@@ -141,25 +140,24 @@ bool Solver::learn_roundings(const Valuation& values) {
   return state_->learned_ahead.size() > before;
 }
 
-std::optional<Valuation> Solver::propose(Value goal, const Deadline& deadline) try {
-  if (goal.is(0)) return std::nullopt;
+std::optional<Valuation> Solver::propose(const std::vector<Value>& goals, const Deadline& deadline) try {
+  if (std::ranges::count(goals, truth(false))) return std::nullopt;
   deadline.check();
   State& state = *state_;
   z3::expr_vector assumed(state.context);
   const bool incremental = state.floats == Floats::OnDemand;
-  if (incremental) {
-    assumed.push_back(state.selector(goal));
-  } else {
-    state.solver.push();
-    state.solver.add(state.expression(goal));
-  }
+  if (!incremental) state.solver.push();
+  for (const Value goal : goals)
+    if (incremental) assumed.push_back(state.selector(goal));
+    else state.solver.add(state.expression(goal));
   state.limit_time(deadline);
   const z3::check_result answer = state.solver.check(assumed);
   if (answer == z3::unknown) {
     const std::string reason = state.solver.reason_unknown();
     if (reason == "interrupted from keyboard") interrupted = true;
     deadline.check();
-    throw Exhausted(reason == "timeout" || reason == "canceled" ? "time ran out (see --timeout)" : "Z3 gave up: " + reason);
+    throw Exhausted(reason == "timeout" || reason == "canceled" ? "time ran out (see --timeout)"
+                                                                : "Z3 gave up: " + reason);
   }
   std::optional<Valuation> values;
   if (answer == z3::sat) values = state.read_model();

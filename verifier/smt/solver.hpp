@@ -30,7 +30,7 @@ class Solver {
 
   // The two halves of solve(), for a caller with refinements of its own. A proposal may have wrong
   // roundings; the next call says whether it had, and rules them out.
-  std::optional<Valuation> propose(Value goal, const Deadline& deadline);
+  std::optional<Valuation> propose(const std::vector<Value>& goals, const Deadline& deadline);
   bool correct_roundings(const Valuation& proposal);
   // Teaches the roundings that occur under `values`. Returns whether any was new.
   bool learn_roundings(const Valuation& values);
