@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace warpproof::cli {
 
 namespace {
@@ -86,6 +88,7 @@ std::string render_hardware(const Result& result, const Palette& palette) {
   std::string text = palette(Palette::Bold, "on " + hardware.device) +
                      printable(fmt::format(" ({}; {}; seed {})\n", hardware.driver, hardware.compiler, hardware.seed));
   if (hardware.runs) text += render_table(result, palette) + render_conclusions(result, palette);
+  if (!hardware.failure.empty()) text += fmt::format("  in one failed run, {}\n", printable(hardware.failure));
   if (!hardware.fault.empty())
     text += fmt::format("  {}: {}\n", palette(Palette::Red, "stopped"), printable(hardware.fault));
   if (!hardware.settings.empty()) text += fmt::format("  best settings: {}\n", printable(hardware.settings));
@@ -102,6 +105,35 @@ std::string hardware_remark(const Result& result) {
   if (!hardware.hits) return (is_litmus ? "never seen " : "never failed ") + of_runs;
   return fmt::format("{} {} times {}{}", is_litmus ? "seen" : "failed", with_commas(hardware.hits), of_runs,
                      is_litmus ? "" : fmt::format(" ({} naturally)", with_commas(hardware.natural_hits)));
+}
+
+std::string compare_devices(const std::vector<Result>& results) {
+  std::map<std::string, std::vector<const Result*>> by_test;
+  for (const Result& result : results)
+    if (result.hardware && result.hardware->runs) by_test[result.hardware->test].push_back(&result);
+  std::erase_if(by_test, [](const auto& entry) { return entry.second.size() < 2; });
+  if (by_test.empty()) return "";
+  std::set<std::string> differences;
+  for (const auto& [test, versions] : by_test) {
+    std::map<std::string, size_t> showings;
+    for (const Result* result : versions)
+      for (const auto& [outcome, sighting] : result->hardware->sightings) ++showings[outcome];
+    for (const auto& [outcome, count] : showings) {
+      if (count == versions.size()) continue;
+      std::string text = fmt::format("  {}: {}\n", versions[0]->file, outcome);
+      for (const Result* result : versions) {
+        const auto listed = std::ranges::find(result->outcomes, outcome, &Outcome::text);
+        const uint64_t seen = listed == result->outcomes.end() ? 0 : listed->seen;
+        text += fmt::format("    {:>{}} in {:.1e} runs on {}\n", seen ? with_commas(seen) : "never", column,
+                            double(result->hardware->runs), result->hardware->device);
+      }
+      differences.insert(printable(text));
+    }
+  }
+  std::string text = fmt::format("\ntests run on several kinds of GPU: {}; outcomes that only some showed: {}\n",
+                                 by_test.size(), differences.size());
+  for (const std::string& difference : differences) text += difference;
+  return text;
 }
 
 void Coverage::add(const Result& result) {

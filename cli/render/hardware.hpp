@@ -27,6 +27,9 @@ class Coverage {
   bool asked_ = false;  // whether any test was meant for a GPU
 };
 
+// For results from several kinds of GPU, the outcomes that only some of them showed; else "".
+std::string compare_devices(const std::vector<Result>& results);
+
 // 1234567 as "1,234,567".
 std::string with_commas(uint64_t count);
 

@@ -32,6 +32,9 @@ void Hardware::add(const Hardware& more) {
     for (const auto& [outcome, sighting] : more.sightings)
       record(outcome, sighting.hit, Schedule(schedule), sighting.counts[schedule]);
   }
+  if (failure.empty()) failure = more.failure;
+  if (fault.empty()) fault = more.fault;
+  finished &= more.finished;
   abandoned += more.abandoned;
   discarded += more.discarded;
   unlisted += more.unlisted;

@@ -25,6 +25,7 @@ struct Hardware {
 
   std::string skipped{};  // why nothing ran, or ""
   std::string fault{};    // what ended the runs early, or ""
+  std::string failure{};  // how one run failed, or ""
   std::string device{}, driver{}, compiler{}, settings{};
   std::string test{};      // a fingerprint of the source
   std::string campaign{};  // records of one test with one campaign are snapshots of the same runs
