@@ -50,7 +50,7 @@ function stateView(execution, done) {
     const group = name.startsWith("invariant") ? "invariant" : groups.has(owner) ? owner : "memory";
     const label = group === owner ? name.slice(owner.length + 2) : name;
     groups.get(group).push(
-      element(changed.has(name) ? "tr.changed" : "tr", {}, element("td", {}, label), element("td", {}, value)),
+      element(changed.has(name) ? "tr.changed" : "tr", {}, element("td", {}, label), element(value === "fails" ? "td.fails" : "td", {}, value)),
     );
   }
   return [...groups]

@@ -31,7 +31,7 @@ std::string condition_answer(const Result& result) {
   return *result.condition ? "holds" : "fails";
 }
 
-// For witnesses whose steps do not say what they change, their events do.
+// What the step's events read and write.
 Json changes_in_graph(const Witness& witness, const Step& step) {
   Json changes = Json::array();
   const std::vector<Event>& events = witness.graph.events;
@@ -101,12 +101,11 @@ class Details {
 
   Json execution(const Program& program, const Witness& witness) {
     Json json{{"threads", witness.threads}, {"steps", Json::array()}, {"initially", Json::array()}};
-    const bool has_changes = std::ranges::any_of(witness.steps, [](const Step& step) { return !step.changes.empty(); });
     for (const Step& step : witness.steps) {
       Json entry = place(program, step.site, step.text);
-      entry.update({{"thread", step.thread}, {"event", step.event}, {"changes", Json::array()}});
+      entry.update({{"thread", step.thread}, {"event", step.event}, {"changes", changes_in_graph(witness, step)}});
       for (const auto& [name, value] : step.changes) entry["changes"].push_back(Json::array({name, value}));
-      if (!has_changes) entry["changes"] = changes_in_graph(witness, step);
+
       json["steps"].push_back(std::move(entry));
     }
     for (uint32_t event = 0; event < witness.graph.events.size(); ++event)

@@ -38,7 +38,8 @@ Result explain(Subject subject, const CheckOptions& checking, const cuda::Source
   for (const std::string& name : options.models) cat::load_model(name);
   Result result = check(subject, checking);
   if (!result.program) return result;
-  const Task task{*result.program, model_for(*result.program, checking), checking, deadline};
+  const Task task{subject.specified ? *subject.specified : *subject.program, model_for(*result.program, checking),
+                  checking, deadline};
   try {
     if (result.condition) {
       explain_outcome(task, result.sections);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <ranges>
 
 #include "verifier/cat/evaluator.hpp"
 #include "verifier/explain/narration.hpp"
@@ -112,6 +113,12 @@ void explain_weak_fault(const Task& task, Finding& finding, Paragraphs& out) {
   out.push_back({narrator.unordered_writes()});
 }
 
+bool changes_memory(const Witness& witness, const Step& step) {
+  if (step.event >= witness.graph.events.size()) return false;
+  const Event& event = witness.graph.events[step.event];
+  return (event.kind == EventKind::Write || event.atomic) && step.text.find(": stays ") == std::string::npos;
+}
+
 // Each time that a thread comes back to a location which another has changed since it last looked.
 std::vector<std::string> interruptions(const Narrator& narrator) {
   const Witness& witness = narrator.witness;
@@ -134,8 +141,7 @@ std::vector<std::string> interruptions(const Narrator& narrator) {
                                   step_words(index), witness.threads[step.thread],
                                   witness.threads[witness.steps[change->second].thread], step_words(change->second)));
     if (witness.threads[step.thread] != "host") last_look[{event.thread, event.location}] = index;
-    if ((event.kind == EventKind::Write || event.atomic) && step.text.find(": stays ") == std::string::npos)
-      last_change[event.location] = index;
+    if (changes_memory(witness, step)) last_change[event.location] = index;
   }
   return found;
 }
@@ -154,33 +160,76 @@ const Step* integer_extremum_on_negative_float(const Program& program, const Wit
   return step == witness.steps.end() ? nullptr : &*step;
 }
 
-void explain_interleaving(const Program& program, const Witness& witness, FindingKind kind, Paragraphs& out) {
-  const Narrator narrator{program, witness};
-  std::vector<std::string> found = interruptions(narrator);
+// A value with more digits than anyone writes has been rounded, or is about to be.
+bool shows_rounding(const Step& step) {
+  constexpr size_t many_digits = 8;
+  for (size_t point = step.text.find('.'); point != std::string::npos; point = step.text.find('.', point + 1))
+    if (std::min(step.text.find_first_not_of("0123456789", point + 1), step.text.size()) -
+            step.text.find_last_not_of("0123456789", point - 1) >
+        many_digits + 1)
+      return true;
+  return false;
+}
+
+// Whether the schedule matters at all, judged by how the other interleavings end.
+std::string other_endings(const Task& task) {
+  constexpr double seconds = 2;
+  CheckOptions options = task.options;
+  options.model = "sc";
+  options.all_outcomes = true;
+  const Result all =
+      repair::recheck({task.program, sc_model(), options, Deadline(std::min(seconds, task.deadline.remaining() / 4))});
+  if (all.outcomes.empty() || task.program.litmus) return "";
+  if (!std::ranges::all_of(all.outcomes, &Outcome::hit))
+    return task.program.has(Opcode::Any) ? "Other inputs or interleavings end well, so a test can pass."
+                                         : "Other interleavings end well, so a test can pass.";
+  return all.complete ? "Every interleaving fails, so the fault is in what is computed and not in the timing." : "";
+}
+
+void explain_interleaving(const Task& task, const Witness& witness, FindingKind kind, Paragraphs& out) {
+  const Program& program = task.program;
+  const std::vector<std::string> found = interruptions({program, witness});
   const size_t left_out = found.size() - std::min(found.size(), max_interruptions);
   if (left_out)
     out.push_back({fmt::format("Threads interrupt each other {} times; these are the last:", found.size())});
   for (size_t index = left_out; index < found.size(); ++index) out.push_back({found[index]});
   if (kind == FindingKind::NonTermination)
-    out.push_back({witness.cycle_start ? "After the repeating steps every thread is back where it was, and memory "
-                                         "holds what it held, so nothing makes them stop."
-                                       : "Each thread that is left waits for one that will never come."});
-  else if (found.empty())
-    out.push_back(
-        {"No thread is interrupted between two of its accesses to one location. Look at the order in which "
-         "the threads come, and at the values that they compute."});
+    return out.push_back({witness.cycle_start
+                              ? "After the repeating steps every thread is back where it was, and memory "
+                                "holds what it held, so nothing makes them stop."
+                              : "Each thread that is left waits for one that will never come."});
+  const auto backwards = std::views::reverse(witness.steps);
+  // A kernel's assertion fails on what its thread last saw; any other claim, on what was last written.
+  const uint32_t failing = witness.steps.empty() ? no_thread : witness.steps.back().thread;
+  const bool in_kernel = kind == FindingKind::Assertion && failing != no_thread && witness.threads[failing] != "host";
+  const auto last = std::ranges::find_if(backwards, [&](const Step& step) {
+    if (in_kernel)
+      return step.thread == failing && step.event != no_event && witness.graph.events[step.event].is_access();
+    return changes_memory(witness, step) && witness.threads[step.thread] != "host";
+  });
   if (const Step* step = integer_extremum_on_negative_float(program, witness))
     out.push_back({"Read as integers, the bits of two negative floats compare the wrong way round.",
                    {{step->site, "an integer comparison, in `" + step->text + "`"}}});
-  else if (kind != FindingKind::NonTermination && program.find([](const Instruction& instruction) {
-             return (instruction.code == Opcode::Compute && instruction.operation.op == Op::FloatAdd) ||
-                    (instruction.code == Opcode::Atomic && instruction.kind<Update>() == Update::FloatAdd);
-           }))
-    out.push_back({"Float additions round, so a different order of the same additions can give a different sum."});
+  else if (last != backwards.end() && kind <= FindingKind::Invariant)
+    out.push_back(
+        {in_kernel ? "The failing thread's last access:" : "The last change to memory before the claim fails:",
+         {{last->site, fmt::format("`{}` in {}", last->text, witness.threads[last->thread])}}});
+  if (const auto step = std::ranges::find_if(witness.steps, shows_rounding); step != witness.steps.end())
+    out.push_back(
+        {fmt::format("Floats round, and `{}` uses all of a float's digits. The same additions in another order can "
+                     "give another sum.",
+                     step->text)});
+  if (const std::string others = other_endings(task); !others.empty()) out.push_back({others});
 }
 
 std::string title_of(const Finding& finding) {
-  return finding.kind == FindingKind::DataRace ? "Why it is a race" : "Why " + finding.message;
+  switch (finding.kind) {
+    case FindingKind::DataRace: return "Why it is a race";
+    case FindingKind::NonTermination: return "Why it does not end";
+    case FindingKind::Assertion: return "Why the assertion fails";
+    case FindingKind::Invariant: return "Why the claim fails";
+    default: return fmt::format("Why it is a fault ({})", name_of(finding.kind));
+  }
 }
 
 std::string_view rule_broken(FindingKind kind) {
@@ -204,7 +253,7 @@ Section explain_finding(const Task& task, Finding& finding, const Result& under_
   Section section{title_of(finding)};
   Paragraphs& out = section.paragraphs;
   if (const std::string_view rule = rule_broken(finding.kind); !rule.empty()) out.push_back({std::string(rule)});
-  if (finding.program && finding.program.get() != &task.program)
+  if (finding.program)
     out.push_back({"The source as written does not go wrong in this way; the optimised kernel that a GPU runs does."});
   else if (!finding.witness) out.push_back({"The fault does not depend on how threads interleave."});
   else if (finding.kind == FindingKind::DataRace) explain_race(task, finding, out);
@@ -214,12 +263,12 @@ Section explain_finding(const Task& task, Finding& finding, const Result& under_
     // The simpler story is the one to show.
     finding = *same;
     section.title = title_of(finding);
-    explain_interleaving(task.program, *finding.witness, finding.kind, out);
+    explain_interleaving(task, *finding.witness, finding.kind, out);
   } else if (under_sc.complete) {
     explain_weak_fault(task, finding, out);
   } else {
     out.push_back({"Whether it needs weak memory was not decided."});
-    explain_interleaving(task.program, *finding.witness, finding.kind, out);
+    explain_interleaving(task, *finding.witness, finding.kind, out);
   }
   return section;
 }

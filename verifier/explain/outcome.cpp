@@ -91,6 +91,14 @@ bool allowed_with_fences_in(const Task& task, const Graph& graph, const std::vec
   return OutcomeSearch(fenced, task.options, task.deadline).allowed_by(task.model).has_value();
 }
 
+std::string nothing_promised(const Narrator& narrator, const Link& link) {
+  const std::vector<Event>& events = narrator.witness.graph.events;
+  return fmt::format("Nothing is promised between {} and {}: {}.", narrator.brief(link.from), narrator.brief(link.to),
+                     events[link.from].access.strong() && events[link.to].access.strong()
+                         ? "a scope leaves the other thread out"
+                         : "a plain access is not atomic");
+}
+
 // A pair is to blame if the outcome survives a full fence in each of the cycle's other pairs.
 void name_reorderings(const Task& task, const Narrator& narrator, const Derivation& cycle, Paragraphs& out) {
   const Graph& graph = narrator.witness.graph;
@@ -103,16 +111,19 @@ void name_reorderings(const Task& task, const Narrator& narrator, const Derivati
                                    "is not the whole cause."});
     for (const Link& link : cycle.links) {
       const Event &from = graph.events[link.from], &to = graph.events[link.to];
-      if (from.thread == to.thread || !from.is_access() || graph.in_each_others_scope(link.from, link.to)) continue;
-      out.push_back(
-          {fmt::format("Nothing is promised between {} and {}: {}.", narrator.brief(link.from), narrator.brief(link.to),
-                       from.access.strong() && to.access.strong() ? "a scope leaves the other thread out"
-                                                                  : "a plain access is not atomic")});
+      if (from.thread == to.thread || !from.is_access() || from.is_initial() ||
+          graph.in_each_others_scope(link.from, link.to))
+        continue;
+      out.push_back({nothing_promised(narrator, link)});
     }
     if (task.program.find([](const Instruction& at) { return at.access.proxy != Proxy::Generic || at.access.alias; }))
       out.push_back({"Accesses through different proxies or aliases are ordered only by a proxy fence."});
     return;
   }
+  for (const Link& link : cycle.links)
+    if (link.relation == "rf" && graph.events[link.from].access.strong() && graph.events[link.to].access.strong() &&
+        !graph.in_each_others_scope(link.from, link.to))
+      out.push_back({nothing_promised(narrator, link)});
   const size_t before = out.size();
   for (size_t index = 0; index < pairs.size(); ++index) {
     std::vector<Link> others = pairs;

@@ -68,9 +68,8 @@ std::set<Scope> telling_scopes(const Program& program) {
         if (&a != &b) scopes.insert(a.shared_with(b));
     return scopes.empty() ? std::set{Scope::Block} : scopes;
   }
-  scopes = {Scope::Block, Scope::Gpu};
-  if (std::ranges::any_of(program.routines, [](const Routine& kernel) { return kernel.cluster.count() > 1; }))
-    scopes.insert(Scope::Cluster);
+  // A narrower scope may do for the launch that was checked, and break with the next.
+  scopes = {Scope::Gpu};
   if (std::ranges::any_of(program.routines[0].code, [](const Instruction& at) { return at.access.strong(); }))
     scopes.insert(Scope::System);
   return scopes;

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "verifier/check/driver.hpp"
+#include "verifier/prove/variants.hpp"
 
 namespace warpproof::repair {
 
@@ -183,7 +184,9 @@ bool is_free_of(const Result& result, Symptoms unwanted) {
 Result recheck(const Task& task) {
   CheckOptions options = task.options;
   options.timeout = task.deadline.remaining();
-  return check({"", std::make_shared<Program>(task.program)}, options);
+  const auto program = std::make_shared<Program>(task.program);
+  if (!prove::states_invariants(*program)) return check({"", program}, options);
+  return check({"", std::make_shared<Program>(prove::without_invariants(*program)), nullptr, program}, options);
 }
 
 // Making a plain access atomic can silence a race and leave the algorithm wrong, and every new fence
