@@ -36,7 +36,7 @@ struct Access {
 enum class Opcode : uint8_t {
   Compute,    // result = operation(a, b, c)
   Identify,   // result = the special register `detail`
-  Any,        // result = any value; `detail` is 1 for a float
+  Any,        // result = any value of the Input `detail`
   Undefined,  // result = bits that the program must not rely on
   Maths,      // result = library function `detail` of a and b
   Load,       // result = [a]
@@ -85,6 +85,8 @@ enum class BarrierKind : uint8_t {
   Tagged,  // litmus: the threads of the block whose code holds tag b
   TaggedArrive,
 };
+
+enum class Input : uint8_t { Integer, Float, Unknowable };  // the last: a clock, or a property of the GPU
 
 enum class WarpKind : uint8_t { Sync, Shuffle, Ballot, Match, Reduce, ActiveMask };
 

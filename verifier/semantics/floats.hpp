@@ -22,6 +22,14 @@ constexpr FloatLayout layout_of(Format format) {
   return layouts[unsigned(format)];
 }
 
+// Encodings in order of value, with +0 at position 0 and -0 just below.
+constexpr int64_t position_of(uint64_t bits, FloatLayout layout) {
+  return bits & layout.sign() ? ~int64_t(bits ^ layout.sign()) : int64_t(bits);
+}
+constexpr uint64_t bits_at(int64_t position, FloatLayout layout) {
+  return position < 0 ? uint64_t(~position) | layout.sign() : position;
+}
+
 long double decode(uint64_t bits, Format format);
 uint64_t encode(long double value, Format format, Rounding rounding = Rounding::Nearest);
 

@@ -62,10 +62,6 @@ const Function functions[] = {
     {"cos.approx", 1, 0, 0, [](auto a, auto) { return std::cos(a); }, {}, {}, Error::Trigonometric},
 };
 
-int64_t position_of(uint64_t bits, FloatLayout layout) {
-  return bits & layout.sign() ? -int64_t(bits ^ layout.sign()) - 1 : int64_t(bits);
-}
-
 long double absolute_error(Error error, long double a, long double b) {
   if (error == Error::Logarithm && a > 0.5 && a < 2) return std::exp2(-22.0L);
   if (error == Error::Division && std::fabs(b) > std::exp2(126.0L)) return INFINITY;
@@ -102,7 +98,11 @@ Approximation::Approximation(MathsId function, Format format, uint64_t a, uint64
   const long double x = decode(a, format), y = decode(b, format), exact = entry.exact(x, y);
   nearest_ = encode(exact, format);
   first_ = last_ = position_of(nearest_, layout);
-  if (!std::isfinite(exact)) return;
+  // The manuals give exact results for these arguments.
+  const bool special = x == 0                ? entry.arguments == 1 || exact == 0
+                       : entry.name == "pow" ? x == 1 || y == 0
+                                             : x == 1 && exact == 0 && entry.wide;
+  if (!std::isfinite(exact) || special) return;
   const int ulps = format == Format::Single ? entry.single_ulps : entry.double_ulps;
   const long double slack = absolute_error(entry.error, x, y);
   if (slack > 0) {
@@ -114,8 +114,7 @@ Approximation::Approximation(MathsId function, Format format, uint64_t a, uint64
 }
 
 uint64_t Approximation::operator[](uint64_t index) const {
-  const int64_t position = first_ + int64_t(index);
-  return position < 0 ? uint64_t(-position - 1) | layout_of(format_).sign() : position;
+  return bits_at(first_ + int64_t(index), layout_of(format_));
 }
 
 }  // namespace warpproof
