@@ -117,7 +117,8 @@ def refresh_pages():
     def refresh_command(found):
         command, shown = found.groups()
         printed = reader.run(command).stdout
-        return found[0] if matches(command, shown, printed) else f"$ {command}\n{refreshed(shown, printed)}"
+        output = next((text for text in (shown, refreshed(shown, printed)) if matches(command, text, printed)), printed)
+        return f"$ {command}\n{output}"
 
     for page in PAGES:
         page.write_text(

@@ -100,7 +100,8 @@ class Repairs(InFolder):
         return output.read_text()
 
     def test_each_dialect_is_rewritten(self):
-        x86 = "X86 SB\n{}\n P0 | P1 ;\n MOV [x],$1 | MOV [y],$1 ;\n MOV EAX,[y] | MOV EAX,[x] ;\nexists (0:EAX=0 /\\ 1:EAX=0)\n"
+        x86 = "X86 SB\n{}\n P0 | P1 ;\n MOV [x],$1 | MOV [y],$1 ;\n MOV EAX,[y] | MOV EAX,[x] ;\n"
+        x86 += "exists (0:EAX=0 /\\ 1:EAX=0)\n"
         self.assertRegex(self.repaired(x86), r"\n MFENCE +\| MFENCE +;\n")
         c = """C MP\n{}
             P0(int* x, atomic_int* y) { *x = 1; atomic_store_explicit(y, 1, memory_order_relaxed); }
@@ -122,7 +123,7 @@ class Repairs(InFolder):
 
         def relay(forms):
             names = ["st.{} x, 1", "st.{} y, 1", "ld.{} r0, y", "st.{} z, 1", "ld.{} r0, z", "ld.{} r1, x"]
-            code = [name.format(".".join(form)) for name, form in zip(names, forms)]
+            code = [name.format(".".join(form)) for name, form in zip(names, forms, strict=True)]
             return ptx(code[:2], code[2:4], code[4:], blocks=(0, 0, 1), condition="1:r0=1 /\\ 2:r0=1 /\\ 2:r1=0")
 
         orders = ["release", "release", "acquire", "release", "acquire", "acquire"]
@@ -133,7 +134,7 @@ class Repairs(InFolder):
         safe = [forms for index, forms in enumerate(every) if not allowed[f"{index:04}"]]
         for start in random.Random(9).sample([forms for forms in every if forms not in safe], 12):
             kept = [[word for word in form if word not in ("relaxed", "cta")] for form in start]
-            above = [forms for forms in safe if all(set(old) <= set(new) for old, new in zip(kept, forms))]
+            above = [forms for forms in safe if all(set(old) <= set(new) for old, new in zip(kept, forms, strict=True))]
             self.assertEqual(weight(self.repaired(relay(start))), min(weight(relay(forms)) for forms in above))
 
     def test_a_lock_gets_an_acquire_and_a_release_or_two_fences(self):
