@@ -54,6 +54,18 @@ class Reasons(InFolder):
             re.findall(r": (.*) takes effect before its (.*)\.", text), [("P1's read x = 0", "read y = 1")]
         )
 
+    def test_the_middle_of_a_relay_is_blamed(self):
+        middle, last = ["ld.acquire.gpu r0, y", "st.relaxed.gpu z, 1"], ["ld.acquire.gpu r0, z", "ld.weak r1, x"]
+        test = ptx(
+            ["st.weak x, 1", "st.release.gpu y, 1"],
+            middle,
+            last,
+            blocks=(0, 1, 2),
+            condition="1:r0=1 /\\ 2:r0=1 /\\ 2:r1=0",
+        )
+        text = words(result("explain", self.write("a.litmus", test)), "Allowed")
+        self.assertEqual(re.findall(r": (.*) takes effect before", text), ["P1's write z = 1"])
+
     def test_another_outcome_can_be_asked_about_as_reports_print_it(self):
         found = result("explain", CLASSIC / "MP.litmus", "--outcome", "1:r0=1; 1:r1=1;")
         self.assertIn("An interleaving gives it", words(found, "Allowed"))
@@ -143,6 +155,15 @@ class Repairs(InFolder):
         self.assertEqual(changes(found), expected)
         self.assertEqual(words(found, "Repair").count("+ |   __threadfence();"), 2)
         self.assertEqual(steps(found, "Why it is a race"), ["po", "rf", "po"])
+
+    def test_a_ptx_kernel_is_repaired_in_its_own_terms(self):
+        kernel = """.version 8.0\n.target sm_70\n.address_size 64\n.visible .entry k(.param .u64 n) {
+            .reg .b64 %rd<2>; .reg .b32 %r<2>;
+            ld.param.u64 %rd1, [n];
+            atom.relaxed.cta.global.add.u32 %r1, [%rd1], 1;
+            ret;\n}\n"""
+        found = result("explain", self.write("a.ptx", kernel), "--grid", "2", "--block", "1", "--arg", "int n[1] = {0}")
+        self.assertEqual(changes(found), [(7, "widen this atomic's scope to .gpu")])
 
     def test_a_narrow_scope_is_widened(self):
         source = "__device__ int n;\n__global__ void k() { atomicAdd_block(&n, 1); }\nint main() { k<<<2, 1>>>(); }\n"

@@ -5,7 +5,7 @@ import unittest
 from xml.etree import ElementTree
 
 from browser import CHROMIUM, Browser
-from tool import ROOT, InFolder, call
+from tool import ROOT, InFolder, call, result
 
 CLASSIC = ROOT / "litmus" / "classic"
 LESSONS = ROOT / "litmus" / "lessons"
@@ -21,7 +21,7 @@ class Page(InFolder):
 
     def open(self, *arguments, **display):
         page = self.folder / "page.html"
-        call(*arguments, "--html", page)
+        call(*arguments, "--html", page, env={"CUDA_VISIBLE_DEVICES": ""})
         self.browser.open(page, **display)
         return self.browser
 
@@ -69,6 +69,31 @@ class Page(InFolder):
         self.assertEqual(lines[-1], "assert(result == 2);")
         page.click(".back")
         self.assertEqual(page.each("output"), [f"step {len(lines) - 1} of {len(lines)}"])
+
+    def test_model_and_hardware_stand_side_by_side_on_a_log_scale(self):
+        saved = result("check", CLASSIC / "MP.litmus")
+        saved["hardware"] = {
+            "device": "made-up GPU",
+            "seed": 1,
+            "finished": True,
+            "abandoned": 0,
+            "discarded": 0,
+            "unlisted": 0,
+        }
+        saved["hardware"]["schedules"] = {"natural": {"runs": 1_001_001, "seconds": 1}}
+        for outcome, seen in zip(saved["outcomes"], (1_000_000, 1000, 1, 0), strict=True):
+            outcome.update({"natural": seen} if seen else {})
+        page = self.open("report", self.write("saved.json", json.dumps(saved) + "\n"))
+        self.assertEqual(page.each(".outcomes .badge"), ["allowed"] * 4)
+        self.assertEqual(page.each("td .figure"), ["1,000,000", "1,000", "1", "never"])
+        million, thousand, one, never = page.each(".bar", "node.getBoundingClientRect().width")
+        self.assertAlmostEqual(million - thousand, thousand - one, delta=1)
+        self.assertTrue(thousand > one > never == 0)
+
+    def test_a_proof_and_a_run_without_a_gpu_have_pages(self):
+        self.assertIn("any number of threads", self.open("prove", LESSONS / "2_exchange_sum.cu").each("h2")[0])
+        page = self.open("run", CLASSIC / "MP.litmus")
+        self.assertIn("The hardware half was skipped", page.each("section")[0])
 
     def test_it_follows_the_readers_colour_scheme(self):
         for scheme, paper in (("light", "rgb(255, 255, 255)"), ("dark", "rgb(17, 21, 27)")):

@@ -83,10 +83,11 @@ void explain_forbidden(const Task& task, OutcomeSearch& search, std::vector<Sect
   }
 }
 
-bool allowed_with_fences_in(const Task& task, const Graph& graph, const std::vector<Link>& pairs) {
+bool allowed_with_fences_in(const Task& task, const Graph& graph, const std::vector<Link>& pairs, Order order) {
   std::vector<repair::Change> fences;
   fences.reserve(pairs.size());
-  for (const Link& pair : pairs) fences.push_back(repair::full_fence_after(task.program, graph.events[pair.from].site));
+  for (const Link& pair : pairs)
+    fences.push_back(repair::fence_after(task.program, graph.events[pair.from].site, order));
   const Program fenced = repair::apply(task.program, fences);
   return OutcomeSearch(fenced, task.options, task.deadline).allowed_by(task.model).has_value();
 }
@@ -99,13 +100,16 @@ std::string nothing_promised(const Narrator& narrator, const Link& link) {
                          : "a plain access is not atomic");
 }
 
-// A pair is to blame if the outcome survives a full fence in each of the cycle's other pairs.
+// A pair is to blame if the outcome survives a fence in each of the cycle's other pairs.
 void name_reorderings(const Task& task, const Narrator& narrator, const Derivation& cycle, Paragraphs& out) {
   const Graph& graph = narrator.witness.graph;
   std::vector<Link> pairs;
   for (const Link& link : cycle.links)
     if (link.relation == "po" && graph.events[link.from].is_access()) pairs.push_back(link);
-  if (allowed_with_fences_in(task, graph, pairs)) {
+  // Full fences also order threads among themselves, which would hide the pair that is to blame.
+  const bool needs_full = allowed_with_fences_in(task, graph, pairs, Order::AcquireRelease);
+  const Order order = needs_full ? Order::Sequential : Order::AcquireRelease;
+  if (needs_full && allowed_with_fences_in(task, graph, pairs, order)) {
     out.push_back({pairs.empty() ? "The threads need not agree on the order of these accesses."
                                  : "A full fence in each `po` step would not forbid it, so reordering within a thread "
                                    "is not the whole cause."});
@@ -128,11 +132,24 @@ void name_reorderings(const Task& task, const Narrator& narrator, const Derivati
   for (size_t index = 0; index < pairs.size(); ++index) {
     std::vector<Link> others = pairs;
     others.erase(others.begin() + long(index));
-    if (allowed_with_fences_in(task, graph, others))
+    if (allowed_with_fences_in(task, graph, others, order))
       out.push_back({fmt::format("{}: {} takes effect before its {}.",
                                  out.size() == before ? "The reordering that it needs" : "Or this one",
                                  narrator.brief(pairs[index].to), narrator.witness.event_labels[pairs[index].from])});
   }
+  if (out.size() > before) return;
+  std::vector<Link> fenced;
+  std::vector<std::string> needed;
+  for (const Link& pair : pairs) {
+    fenced.push_back(pair);
+    if (allowed_with_fences_in(task, graph, fenced, order)) continue;
+    fenced.pop_back();
+    needed.push_back(
+        fmt::format("between {} and its {}", narrator.brief(pair.from), narrator.witness.event_labels[pair.to]));
+  }
+  out.push_back(
+      {fmt::format("No one reordering gives it alone. It needs these places to be without a fence together: {}.",
+                   fmt::join(needed, "; "))});
 }
 
 Section explain_allowed(const Task& task, OutcomeSearch& search, const Example& example) {

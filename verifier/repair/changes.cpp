@@ -149,11 +149,11 @@ std::vector<Slot> gap_slots(const Program& program, const std::vector<Slot>& ins
   return gaps;
 }
 
-Change full_fence_after(const Program& program, uint32_t site) {
+Change fence_after(const Program& program, uint32_t site, Order order) {
   Slot slot = slot_of(*program.find([&](const Instruction& at) { return at.site == site && slot_of(at); })).value();
   slot.position = Slot::After;
   slot.fence_proxy = Proxy::Generic;
-  return {slot, {Order::Sequential, Scope::System}};
+  return {slot, {order, Scope::System}};
 }
 
 std::vector<Strength> stronger_forms(const Program& program, const Slot& slot) {

@@ -43,7 +43,7 @@ Program apply(const Program& program, const std::vector<Change>& changes);
 std::vector<Slot> instruction_slots(const Program& program);
 // The gaps beside those accesses in which a fence could order something.
 std::vector<Slot> gap_slots(const Program& program, const std::vector<Slot>& instructions);
-Change full_fence_after(const Program& program, uint32_t site);
+Change fence_after(const Program& program, uint32_t site, Order order);
 
 // What the language lets the slot become, among the scopes that tell its threads apart.
 std::vector<Strength> stronger_forms(const Program& program, const Slot& slot);
