@@ -22,6 +22,7 @@ from measure import Command, Cost, measure
 from workloads import ALGORITHMS
 
 ROOT = Path(__file__).resolve().parent.parent
+PTX_MODEL = ROOT / "models" / "ptx.cat"
 DECIDED = r"^(verified|violated)\b"
 VERIFIED = r"^verified\b"
 # Each peer's largest size within a minute, and for Dartagnan the unrolling that covers the loops.
@@ -59,7 +60,9 @@ class Bench:
     def herd(self, model: str, files: Sequence[Path]) -> Command | None:
         program = shutil.which(os.environ.get("HERD7", "herd7"))
         library = ["-set-libdir", os.environ["HERDLIB"]] if "HERDLIB" in os.environ else []
-        return Command([program, *library, "-model", model, *files], "^Observation", len(files)) if program else None
+        # herd7 skips a test that has the name of an earlier one.
+        names = {file.read_text().split()[1] for file in files}
+        return Command([program, *library, "-model", model, *files], "^Observation", len(names)) if program else None
 
     def genmc(self, file: Path, *options: str) -> Command | None:
         program = shutil.which(os.environ.get("GENMC", "genmc"))
@@ -127,12 +130,14 @@ class Bench:
                 ours = self.warpproof("check", cuda)
                 yield Row(f"{name}, {threads} threads", [ours], "GenMC", [self.genmc(in_c, *options)])
 
-    def z3(self) -> Iterator[Row]:
+        def z3(self) -> Iterator[Row]:
+        # Dartagnan's model does not look for races, so ours is spared that too.
+        model = self.write("no-races.cat", re.sub("^flag .*", "", PTX_MODEL.read_text(), flags=re.MULTILINE))
         for name, (threads, bound) in DARTAGNAN_SIZES.items():
             test = self.write(f"{name}{threads}.litmus", workloads.in_ptx_dialect(ALGORITHMS[name], threads))
             options = ("--property=program_spec", f"--bound={bound}")
             theirs = self.dartagnan([test], *options, expect="^Result: (PASS|UNKNOWN)")
-            ours = self.warpproof("check", "--engine", "z3", test)
+            ours = self.warpproof("check", "--engine", "z3", "--model", model, test)
             yield Row(f"{name}, {threads} threads, Z3 alone", [ours], "Dartagnan", [theirs])
 
     def scale(self) -> Iterator[Row]:
@@ -151,7 +156,7 @@ class Bench:
 
     def generated(self) -> Iterator[Row]:
         own_model = self.write(
-            "own.cat", (ROOT / "models" / "ptx.cat").read_text() + "acyclic po | rf as no-buffering\n"
+            "own.cat", PTX_MODEL.read_text() + "acyclic po | rf as no-buffering\n"
         )
         for tests in (10_000, 100_000):
             suite = self.folder / f"suite{tests}"

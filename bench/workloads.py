@@ -64,7 +64,8 @@ ALGORITHMS = {
         lambda n: n,
         "unsigned mine = atomicAdd(&ticket, 1); while (*(volatile unsigned*)&lock != mine) {} __threadfence();"
         " cell += value; __threadfence(); *(volatile unsigned*)&lock = mine + 1;",
-        "unsigned mine = atomic_fetch_add_explicit(&ticket, 1, RLX); while (atomic_load_explicit(&lock, ACQ) != mine) {}"
+        "unsigned mine = atomic_fetch_add_explicit(&ticket, 1, RLX);"
+        " while (atomic_load_explicit(&lock, ACQ) != mine) {}"
         " cell += value; atomic_store_explicit(&lock, mine + 1, REL);",
         "atom.relaxed.gpu.add r1, ticket, 1; LC0:; ld.acquire.gpu r2, lock; beq r1, r2, LC1; goto LC0; LC1:;"
         " ld.weak r3, cell; add r3, r3, r0; st.weak cell, r3; add r1, r1, 1; st.release.gpu lock, r1",
@@ -160,7 +161,8 @@ def long_loop(iterations: int) -> str:
 
 
 def symbolic_inputs(threads: int) -> str:
-    body = "unsigned value = warpproof::any<unsigned>();\natomicMax(&cell, value | 1);\nassert(atomicOr(&cell, 0) >= value);"
+    body = "unsigned value = warpproof::any<unsigned>();\n"
+    body += "atomicMax(&cell, value | 1);\nassert(atomicOr(&cell, 0) >= value);"
     return cuda_program(body, threads, "result & 1", "#include <warpproof.cuh>")
 
 

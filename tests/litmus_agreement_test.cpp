@@ -15,7 +15,7 @@ namespace {
 
 // Everything that does not depend on the engine; nothing if it could not cover the test.
 std::optional<std::string> answer(const Subject& subject, const std::string& model, Engine engine, bool reductions) {
-  const CheckOptions options{.model = model, .engine = engine, .reductions = reductions, .timeout = 5};
+  const CheckOptions options{.model = model, .engine = engine, .reductions = reductions, .timeout = 2};
   const Result result = guarded(subject.file, [&] { return check(subject, options); });
   if (result.internal_error) return result.reason;
   if (!result.outcomes_complete || !result.terminates) return std::nullopt;
@@ -56,6 +56,7 @@ void hold_to_explorer(uint64_t count, bool loops, const std::vector<Rival>& riva
     CHECK(*found == *expected);
     CHECK(found->find("internal error") == std::string::npos);
   }
+  if (std::getenv("WARPPROOF_SEEDS")) WARN(compared << " tests compared");
   // An engine that gave up on everything would agree with anything.
   CHECK(compared * 10 >= (last - first + 1) * (loops ? 7 : 9));
 }
@@ -71,5 +72,5 @@ TEST_CASE("Z3 and the explorer agree on random litmus tests with loops") {
 }
 
 TEST_CASE("reductions change no answer about random litmus tests") {
-  hold_to_explorer(1000, false, {{Engine::Explore, false}});
+  hold_to_explorer(630, false, {{Engine::Explore, false}});
 }

@@ -26,9 +26,18 @@ class Round {
     return reached;
   }
 
+  // Any value covers a clock's real ones, but a counterexample must not rest on an impossible one.
+  void require_real(const Execution& execution) const {
+    for (const Unfolding::Input& input : unfolding_.inputs)
+      if (input.unknowable && execution.values(input.guard))
+        throw Undecided(task_.program.where(input.site) +
+                        ": a fault may depend on a clock or on a property of the GPU");
+  }
+
   bool report_fault() {
     const auto execution = find(unfolding_.any_stop(Stop::Fault));
     if (!execution) return false;
+    require_real(*execution);
     const Stop& fault = *stops_in(*execution, Stop::Fault)[0];
     auto witness = make_witness(task_.program, unfolding_, *execution);
     Finding finding{fault.finding, fault.message, {{fault.site, "in " + witness->threads[fault.thread]}}, "", witness};
@@ -69,6 +78,7 @@ class Round {
   bool report_non_termination() {
     const auto execution = find(unfolding_.stuck);
     if (!execution) return false;
+    require_real(*execution);
     auto witness = make_witness(task_.program, unfolding_, *execution);
     const auto spins = stops_in(*execution, Stop::Spin);
     Finding finding{

@@ -51,7 +51,7 @@ class Engine final : public Finder {
     if (task.model.uses(Choice::FenceOrder)) choose_fence_order();
     for (const Unfolding::Final& final : unfolding.finals) choose_final(final);
     for (Timeline& timeline : timelines_) timeline.carry_values(task.options.reductions && unfolding.inputs.empty());
-    if (symmetric) break_symmetry();
+    if (task.options.reductions && (symmetric || task.program.litmus)) break_symmetry();
     solver_.require(unfolding.assumed);
     encoder_ = std::make_unique<RelationEncoder>(
         task, unfolding, bounds_, solver_,

@@ -14,13 +14,13 @@ Timeline::Timeline(Unfolding& unfolding, Solver& solver, const Deadline& deadlin
     : unfolding_(unfolding),
       terms_(unfolding.terms),
       solver_(solver),
- deadline_(deadline),
+      deadline_(deadline),
       accesses_(std::move(accesses)),
       sequential_(std::move(sequential)) {
   for (const uint32_t event : accesses_)
     if (event != accesses_[0] && is_write(event)) writes_.push_back(event);
   set_clocks();
- fill_times();
+  fill_times();
 }
 
 Value Timeline::at(uint32_t event, uint32_t time) {
@@ -49,8 +49,8 @@ void Timeline::set_clocks() {
   std::map<uint32_t, const Clock*> latest;
   clocks_[accesses_[0]] = start;
   for (const uint32_t event : accesses_) {
- deadline_.check();
- const Event& access = unfolding_.graph.events[event];
+    deadline_.check();
+    const Event& access = unfolding_.graph.events[event];
     const bool in_turn = is_sequential(event);
     if (access.is_initial() || (in_turn && access.atomic && !is_write(event))) continue;
     const Clock*& previous = latest.try_emplace(access.thread, &start).first->second;
@@ -88,21 +88,31 @@ void Timeline::carry(const std::function<Value(Value)>& payload) {
   for (uint32_t time = 1; time <= writes_.size(); ++time) {
     deadline_.check();
     contents.push_back(contents.back());
-    for (const uint32_t write : writes_) contents[time] = terms_.select(at(write, time), payload(value(write)), contents[time]);
+    for (const uint32_t write : writes_)
+      contents[time] = terms_.select(at(write, time), payload(value(write)), contents[time]);
   }
   for (const uint32_t read : accesses_) {
     if (is_write(read)) continue;
     deadline_.check();
     Value returned = contents.back();
-    for (uint32_t time = writes_.size(); time-- > 0;) returned = terms_.select(by(read, int(time)), contents[time], returned);
+    for (uint32_t time = writes_.size(); time-- > 0;)
+      returned = terms_.select(by(read, int(time)), contents[time], returned);
     solver_.require_any({terms_.invert(happens(read)), terms_.equal(payload(value(read)), returned)});
   }
   for (const Value final : finals_) solver_.require(terms_.equal(payload(final), contents.back()));
 }
 
 void Timeline::define_code(size_t code) {
-  for (const auto& [id, carried] : codes_)
-    solver_.require(terms_.equal(terms_.equal(carried.first, coded_[code]), terms_.equal(carried.second, code)));
+  for (const auto& [id, carried] : codes_) {
+    // Byte by byte from the top, so that values which begin alike share most of the comparison.
+    const auto& [term, its_code] = carried;
+    Value same = truth(true);
+    for (unsigned low = term.width; low > 0;) {
+      low -= 8;
+      same = terms_.both(same, terms_.equal(terms_.extract(term, low, 8), coded_[code] >> low));
+    }
+    solver_.require(terms_.equal(same, terms_.equal(its_code, code)));
+  }
 }
 
 // What shorter codes said stays true, so it can stay in the solver.
@@ -111,7 +121,12 @@ void Timeline::carry_codes(unsigned bits) {
   codes_.clear();
   carry([&](Value term) {
     if (term.known()) return constant(std::ranges::find(coded_, term.bits) - coded_.begin(), bits);
-    if (!codes_.contains(term.id)) codes_[term.id] = {term, terms_.variable(bits)};
+    if (!codes_.contains(term.id)) {
+      // Z3 would build a second adder for the low byte of a sum.
+      const Value copy = terms_[term].is_variable() ? term : terms_.variable(term.width);
+      if (copy != term) solver_.require(terms_.equal(copy, term));
+      codes_[term.id] = {copy, terms_.variable(bits)};
+    }
     return codes_[term.id].second;
   });
   for (size_t code = 0; code < coded_.size(); ++code) define_code(code);
@@ -125,7 +140,6 @@ bool Timeline::collect_constants() {
   std::set<uint32_t> seen;
   for (const uint32_t event : accesses_) {
     if (!is_write(event)) {
-      
       if (is_sequential(event)) readers[value(event).id] = event;
       continue;
     }
@@ -153,7 +167,8 @@ void Timeline::carry_values(bool coded) {
   carry_codes(bits);
   for (const uint32_t read : accesses_)
     if (closed && !is_write(read))
-      solver_.require_any({terms_.invert(happens(read)), terms_.less(codes_[value(read).id].second, constant(coded_.size(), bits))});
+      solver_.require_any(
+          {terms_.invert(happens(read)), terms_.less(codes_[value(read).id].second, constant(coded_.size(), bits))});
 }
 
 void Timeline::stop_coding() {
@@ -210,7 +225,8 @@ Value Timeline::before(uint32_t first, uint32_t second) {
   const Value edge = entry->second = terms_.variable(1);
   const Value absent = terms_.invert(terms_.both(happens(first), happens(second)));
   for (int time = 0; time <= std::ssize(writes_); ++time) {
-    solver_.require_any({absent, terms_.invert(edge), terms_.invert(by(second, time)), by(first, time - is_write(second))});
+    solver_.require_any(
+        {absent, terms_.invert(edge), terms_.invert(by(second, time)), by(first, time - is_write(second))});
     solver_.require_any({absent, edge, terms_.invert(by(first, time)), by(second, time - 1)});
   }
   return edge;
@@ -220,7 +236,9 @@ Value Timeline::continues(uint32_t atomic_write, uint32_t read) {
   Value unbroken = before(atomic_write, read);
   for (const uint32_t store : writes_)
     if (!unfolding_.graph.events[store].atomic)
-      unbroken = terms_.both(unbroken, terms_.invert(terms_.both(happens(store), terms_.both(before(atomic_write, store), before(store, read)))));
+      unbroken = terms_.both(
+          unbroken,
+          terms_.invert(terms_.both(happens(store), terms_.both(before(atomic_write, store), before(store, read)))));
   return unbroken;
 }
 

@@ -79,6 +79,8 @@ bool ThreadUnfolder::permitted(Path& path, const Instruction& instruction, uint6
     return refuse(FindingKind::Misaligned, "this access is misaligned");
   if (address::space(pointer) == Space::HostStack && phase_)
     return refuse(FindingKind::WrongSide, "a kernel cannot reach the host's stack");
+  if (instruction.access.completes_copy)
+    return halt(path, hits, Stop::Doubt, {}, "the Z3 engine does not model cp.async"), false;
   if (address::space(pointer) == Space::Shared && address::rank(pointer) != 0)
     return halt(path, hits, Stop::Doubt, {}, "the Z3 engine does not model distributed shared memory"), false;
   if (address::space(pointer) != Space::Global || context_.task.program.litmus) return true;
@@ -123,6 +125,7 @@ bool ThreadUnfolder::is_contended(uint64_t address, const Instruction& instructi
   Phase::Use& use = phase_->uses.try_emplace(address, Phase::Use{instruction.access.size, thread_}).first->second;
   use.by_several |= use.thread != thread_;
   use.written |= instruction.code != Opcode::Load;
+  use.read_only |= instruction.access.read_only;
   const std::pair<uint32_t, uint64_t> key{context_.launches.size(), address};
   if (use.size != instruction.access.size)
     use.size = std::max<unsigned>(use.size, instruction.access.size), use.mixed = true;
@@ -137,6 +140,13 @@ Value ThreadUnfolder::shared_access(Path& path, const Instruction& instruction, 
   const auto add = [&](EventKind kind, Order order, Value when, Value value) {
     Event event{.kind = kind, .access = access, .location = location, .atomic = instruction.code == Opcode::Atomic};
     event.access.order = event.atomic ? order_of_half(order, kind) : order;
+    if (const Value undefined = rests_on_undefined(value); !undefined.is(0))
+      context_.stop({Stop::Doubt,
+                     terms_.both(when, undefined),
+                     thread_,
+                     site_,
+                     {},
+                     "the Z3 engine does not follow uninitialised values between threads"});
     return add_event(event, when, value, pointer);
   };
   if (instruction.code == Opcode::Store)

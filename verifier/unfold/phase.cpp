@@ -53,13 +53,20 @@ void add_thread(Context& context, std::string name, Placement placement) {
   context.out.graph.threads.push_back(placement);
 }
 
-void refuse_mixed_sizes(const Context& context, const Phase& phase, uint32_t site) {
+void refuse_unmodelled_uses(const Context& context, const Phase& phase, uint32_t site) {
   for (auto use = phase.uses.begin(); use != phase.uses.end(); ++use) {
     const Phase::Use& first = use->second;
     bool clash = first.mixed && first.by_several && first.written;
-    for (auto next = std::next(use); next != phase.uses.end() && next->first < use->first + first.size; ++next)
-      clash |= (first.written || next->second.written) &&
-               (first.by_several || next->second.by_several || first.thread != next->second.thread);
+    bool stale = first.read_only && first.written;
+    for (auto next = std::next(use); next != phase.uses.end() && next->first < use->first + first.size; ++next) {
+      const Phase::Use& second = next->second;
+      clash |=
+          (first.written || second.written) && (first.by_several || second.by_several || first.thread != second.thread);
+      stale |= (first.written || second.written) && (first.read_only || second.read_only);
+    }
+    if (stale)
+      throw Undecided(context.task.program.where(site) +
+                      ": the Z3 engine does not model a kernel that writes what it reads with ld.global.nc");
     if (clash)
       throw Undecided(context.task.program.where(site) +
                       ": the Z3 engine does not model threads that share memory at different sizes");
@@ -129,6 +136,30 @@ bool threads_are_alike(const Routine& kernel) {
   });
 }
 
+bool same_code(const Routine& a, const Routine& b) {
+  return std::ranges::equal(a.code, b.code, [](const Instruction& x, const Instruction& y) {
+    const auto ordering = [](const Access& access) {
+      return std::tuple(access.order, access.scope, access.proxy, access.alias, access.failure, access.reduction);
+    };
+    return x.code == y.code && x.operation == y.operation && x.detail == y.detail && x.result == y.result &&
+           x.operands == y.operands && ordering(x.access) == ordering(y.access);
+  });
+}
+
+// Whether exchanging thread `a` and the next changes nothing that the test or a model can tell.
+bool can_swap_with_next(const Program& program, uint32_t a) {
+  const Litmus& litmus = program.litmus.value();
+  for (uint32_t other = 0; other < litmus.threads.size(); ++other)
+    if (other != a && other != a + 1 &&
+        litmus.threads[other].shared_with(litmus.threads[a]) !=
+            litmus.threads[other].shared_with(litmus.threads[a + 1]))
+      return false;
+  return same_code(program.routines[a], program.routines[a + 1]) &&
+         std::ranges::none_of(litmus.observed, [&](const Observed& observed) {
+           return observed.thread == a || observed.thread == a + 1;
+         });
+}
+
 }  // namespace
 
 void unfold_litmus(Context& context) {
@@ -142,6 +173,10 @@ void unfold_litmus(Context& context) {
     phase.ends.push_back(ThreadUnfolder(context, &phase, thread, thread).run(truth(true)));
   }
   out.finished = conclude(context, phase, truth(true));
+  for (uint32_t first = 0, end = 1; first < litmus.threads.size(); first = end++) {
+    while (end < litmus.threads.size() && can_swap_with_next(program, end - 1)) ++end;
+    if (end > first + 1) out.interchangeable.emplace_back(first, end);
+  }
   for (const Observed& observed : litmus.observed) {
     const Value value =
         observed.thread ? phase.ends[*observed.thread].registers[observed.index]
@@ -170,7 +205,7 @@ void unfold_launch(Context& context, Path& host, const LaunchShape& shape, uint3
     add_thread(context, shape.thread_name(thread), shape.placement(thread, first));
     phase.ends.push_back(ThreadUnfolder(context, &phase, shape.kernel, first + thread).run(started));
   }
-  refuse_mixed_sizes(context, phase, site);
+  refuse_unmodelled_uses(context, phase, site);
   const Value ended = conclude(context, phase, started);
   if (program.shared.empty() && threads_are_alike(program.routines[shape.kernel]))
     out.interchangeable.emplace_back(first, out.threads.size());
@@ -178,8 +213,21 @@ void unfold_launch(Context& context, Path& host, const LaunchShape& shape, uint3
   for (const Path& end : phase.ends)
     for (const auto& [address, value] : end.memory.pieces())
       if (address::space(address) == Space::Global) host.memory.store(out.terms, address, value);
-  for (const auto& [address, location] : phase.locations)
-    if (address::space(address) == Space::Global) host.memory.store(out.terms, address, context.final_value(location));
+  for (const auto& [address, location] : phase.locations) {
+    if (address::space(address) != Space::Global) continue;
+    host.memory.store(out.terms, address, context.final_value(location));
+    if (!out.locations[location].starts_undefined) continue;
+    Value unwritten = ended;
+    for (const uint32_t write : out.locations[location].writes)
+      if (!out.graph.events[write].is_initial())
+        unwritten = out.terms.both(unwritten, out.terms.invert(out.details[write].guard));
+    context.stop({Stop::Doubt,
+                  unwritten,
+                  0,
+                  site,
+                  {},
+                  "a location that threads share may be left uninitialised, which the Z3 engine does not follow"});
+  }
   check_claims(context, phase, before, host, ended);
   context.progress = host.guard.is(1) ? ended : out.terms.both(context.progress, out.terms.implies(host.guard, ended));
   host.streams.enqueue(shape.stream, context.launches.size() - 1);

@@ -155,16 +155,21 @@ void ThreadUnfolder::halt(Path& path, Value when, Stop::Kind kind, FindingKind f
   path.guard = terms_.both(path.guard, terms_.invert(when));
 }
 
-// A decision that changes when the undefined bits are all flipped, or all zero, rests on them.
-void ThreadUnfolder::note_decision(Path& path, Value decided_by) {
-  if (decided_by.known() || context_.undefined_variables.empty()) return;
+// Holds if the term changes when the undefined bits are all flipped, or all zero.
+Value ThreadUnfolder::rests_on_undefined(Value term) {
+  if (term.known() || context_.undefined_variables.empty()) return truth(false);
   Terms::Substitution flipped, zero;
-  for (const Value variable : terms_.variables_in(decided_by))
+  for (const Value variable : terms_.variables_in(term))
     if (context_.undefined_variables.contains(variable.id))
       flipped[variable.id] = terms_.invert(variable), zero[variable.id] = constant(0, variable.width);
-  if (flipped.empty()) return;
-  const Value changes = terms_.either(terms_.differ(decided_by, terms_.substitute(decided_by, flipped)),
-                                      terms_.differ(decided_by, terms_.substitute(decided_by, zero)));
+  if (flipped.empty()) return truth(false);
+  return terms_.either(terms_.differ(term, terms_.substitute(term, flipped)),
+                       terms_.differ(term, terms_.substitute(term, zero)));
+}
+
+void ThreadUnfolder::note_decision(Path& path, Value decided_by) {
+  const Value changes = rests_on_undefined(decided_by);
+  if (changes.is(0)) return;
   context_.stop({Stop::Fault, terms_.both(path.guard, changes), thread_, site_, FindingKind::UninitializedRead,
                  "this depends on a value that was never initialised"});
 }
@@ -217,8 +222,9 @@ void ThreadUnfolder::execute(Path& path, const Instruction& instruction) {
       break;
     case Opcode::Any:
       result = terms_.variable(instruction.result.width);
-      context_.out.inputs.push_back(
-          {terms_.both(path.guard, context_.progress), result, thread_, site_, instruction.detail != 0});
+      context_.out.inputs.push_back({terms_.both(path.guard, context_.progress), result, thread_, site_,
+                                     instruction.kind<Input>() == Input::Float,
+                                     instruction.kind<Input>() == Input::Unknowable});
       break;
     case Opcode::Undefined: result = context_.undefined(instruction.result.width); break;
     case Opcode::Maths:
@@ -245,6 +251,9 @@ void ThreadUnfolder::execute(Path& path, const Instruction& instruction) {
           terms_.both(context_.out.assumed, terms_.implies(terms_.both(path.guard, context_.progress), operand(0)));
       break;
     case Opcode::Fail: return fail(path, instruction);
+    case Opcode::Hold:
+    case Opcode::Invariant:
+      return halt(path, truth(true), Stop::Doubt, {}, "the Z3 engine does not check invariants; use `prove`");
     default: return halt(path, truth(true), Stop::Doubt, {}, "the Z3 engine does not model warp collectives");
   }
   if (!instruction.result.known()) path.registers[instruction.result.id] = result;

@@ -37,7 +37,7 @@ struct Phase {
   struct Use {
     unsigned size = 0;
     uint32_t thread = no_thread;
-    bool by_several = false, written = false, mixed = false;
+    bool by_several = false, written = false, mixed = false, read_only = false;
   };
   struct Claim {
     Value guard, value;
@@ -129,6 +129,7 @@ class ThreadUnfolder {
   void barrier(Path& path, const Instruction& instruction);
   void fail(Path& path, const Instruction& instruction);
   void halt(Path& path, Value when, Stop::Kind kind, FindingKind finding, std::string message);
+  Value rests_on_undefined(Value term);
   void note_decision(Path& path, Value decided_by);
   Value read(const Path& path, Value operand);
   uint32_t add_event(Event event, Value guard, Value value = {}, Value pointer = {});

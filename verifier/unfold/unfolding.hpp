@@ -45,6 +45,7 @@ struct Unfolding {
     Value guard, value;
     uint32_t thread, site;
     bool is_float;
+    bool unknowable = false;  // a clock, say: not every value can really occur
   };
   // The two sides of a `contributes` claim, for the report.
   struct Claim {
