@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 #include <nvrtc.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 #include <map>
 
+#include "verifier/cuda/inputs.hpp"
+#include "verifier/support/cache.hpp"
 #include "verifier/support/files.hpp"
 #include "verifier/support/library.hpp"
 
@@ -20,14 +23,24 @@ namespace fs = std::filesystem;
 struct Toolkit {
   Library library;
   fs::path path{}, include{};
+  int major = 0, minor = 0;
 };
+
+std::vector<std::string> places_to_look() {
+  if (const char* chosen = std::getenv("WARPPROOF_NVRTC"); chosen && *chosen) return {chosen};
+  std::vector<std::string> folders, places{WARPPROOF_NVRTC_PATH};
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"})
+    if (const char* root = std::getenv(variable); root && *root)
+      folders.insert(folders.end(), {root + std::string("/lib64/"), root + std::string("/lib/")});
+  folders.insert(folders.end(), {"", "/usr/local/cuda/lib64/"});
+  for (const std::string& folder : folders)
+    for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) places.push_back(folder + name);
+  return places;
+}
 
 const Toolkit& toolkit() {
   static const Toolkit found = [] {
-    std::vector<std::string> candidates;
-    if (const char* chosen = std::getenv("WARPPROOF_NVRTC")) candidates = {chosen};
-    else candidates = {WARPPROOF_NVRTC_PATH, "libnvrtc.so.13", "libnvrtc.so.12", "/usr/local/cuda/lib64/libnvrtc.so"};
-    Toolkit loaded{Library(candidates)};
+    Toolkit loaded{Library(places_to_look())};
     if (!loaded.library)
       throw InputError(
           "NVRTC was not found. Install it (Debian and Ubuntu: nvidia-cuda-dev; NVIDIA's and conda-forge's packages: "
@@ -35,6 +48,7 @@ const Toolkit& toolkit() {
     Dl_info info{};
     dladdr(reinterpret_cast<void*>(WARPPROOF_IMPORT(loaded.library, nvrtcVersion)), &info);
     loaded.path = fs::canonical(info.dli_fname);
+    WARPPROOF_IMPORT(loaded.library, nvrtcVersion)(&loaded.major, &loaded.minor);
     for (const fs::path& folder : {loaded.path.parent_path().parent_path() / "include",
                                    fs::path("/usr/local/cuda/include"), fs::path("/usr/include")})
       if (loaded.include.empty() && fs::exists(folder / "cooperative_groups.h")) loaded.include = fs::canonical(folder);
@@ -67,6 +81,19 @@ const std::map<std::string, std::string>& stand_ins() {
     forward("cpp_vector.h", {"vector", "memory"});
     forward("cpp_algorithm.h", {"algorithm", "numeric"});
     forward("cpp_iostream.h", {"iostream", "iomanip", "ostream"});
+    // CUDA 12's libcu++ includes its own parts by the standard names, so once it is in use a name means both.
+    for (auto& [name, text] : all)
+      if (const std::string part = "cuda/std/detail/libcxx/include/" + name;
+          fs::exists(toolkit().include / part) && fs::exists(toolkit().include / "cuda/std" / name))
+        text = fmt::format("{}\n#ifdef _LIBCUDACXX_VERSION\n#include <{}>\n#endif\n", text, part);
+    // CUB before 2.4 takes its type traits from the host's library.
+    if (fs::exists(toolkit().include / "cub"))
+      all["iterator"] += R"(
+#if defined(CUB_VERSION) && CUB_VERSION < 200400
+#include <cuda/std/iterator>
+namespace std { using namespace ::cuda::std; }
+#endif
+)";
     return all;
   }();
   return headers;
@@ -112,10 +139,13 @@ std::vector<const char*> pointers(const std::vector<std::string>& strings) {
   return all;
 }
 
-std::string translate(const SourceFile& source, const std::vector<SourceFile>& headers,
-                      const std::vector<std::string>& flags, Product product) {
+std::string call_nvrtc(const Compilation& compilation, Product product) {
+  const SourceFile& source = compilation.source;
+  std::vector<std::string> flags = compilation.flags;
+  // NVRTC's own cache would start the GPU driver, which takes longer than compiling.
+  if (std::pair(toolkit().major, toolkit().minor) >= std::pair(12, 9)) flags.emplace_back("--no-cache");
   std::vector<std::string> names, texts;
-  for (const SourceFile& header : headers) names.push_back(header.path), texts.push_back(header.text);
+  for (const SourceFile& header : compilation.headers) names.push_back(header.path), texts.push_back(header.text);
   nvrtcProgram program = nullptr;
   if (NVRTC(nvrtcCreateProgram)(&program, source.text.c_str(), source.path.c_str(), int(names.size()),
                                 pointers(texts).data(), pointers(names).data()) != NVRTC_SUCCESS)
@@ -136,6 +166,25 @@ std::string translate(const SourceFile& source, const std::vector<SourceFile>& h
   return ptx;
 }
 
+std::optional<Fingerprint> cache_key(const Compilation& compilation, Product product) {
+  if (!cache::is_enabled()) return std::nullopt;
+  const std::optional<Fingerprint> inputs = fingerprint_inputs(compilation, toolkit().include);
+  struct stat library{};
+  if (!inputs || stat(toolkit().path.c_str(), &library) != 0) return std::nullopt;
+  return fingerprint(inputs->low, inputs->high, product, toolkit().major, toolkit().minor,
+                     fingerprint_all(toolkit().path.native()).low, library.st_size, library.st_mtime);
+}
+
+std::string translate(const Compilation& compilation, Product product) {
+  const std::optional<Fingerprint> key = cache_key(compilation, product);
+  if (key)
+    if (std::optional<std::string> earlier = cache::find(*key)) return std::move(*earlier);
+  std::string output = call_nvrtc(compilation, product);
+  // A header that was edited meanwhile may have been read in either state.
+  if (key && key == cache_key(compilation, product)) cache::store(*key, output);
+  return output;
+}
+
 }  // namespace
 
 std::string compile(const SourceFile& source, Build build, const std::vector<std::string>& options,
@@ -145,8 +194,9 @@ std::string compile(const SourceFile& source, Build build, const std::vector<std
   };
   std::vector<SourceFile> headers;
   for (const auto& [name, text] : stand_ins()) headers.push_back({name, text});
-  for (const SourceFile& header : user_headers) headers.push_back({header.path, adapted(header.text)});
-  return translate({source.path, adapted(source.text)}, headers, arguments(source, build, options), Product::Ptx);
+  for (const SourceFile& header : user_headers)
+    if (!stand_ins().contains(header.path)) headers.push_back({header.path, adapted(header.text)});
+  return translate({{source.path, adapted(source.text)}, headers, arguments(source, build, options)}, Product::Ptx);
 }
 
 std::string compile_harness(const std::string& text, unsigned architecture, Product product) {
@@ -154,23 +204,22 @@ std::string compile_harness(const std::string& text, unsigned architecture, Prod
   for (const BuiltInFile& file : built_in_files())
     if (file.path.starts_with("kernels/device/")) headers.push_back({std::string(file.path), std::string(file.text)});
   const std::string target = product == Product::Ptx ? "-arch=compute_" : "-arch=sm_";
-  return translate({"harness.cu", text}, headers,
-                   {target + std::to_string(architecture), "-std=c++20", "-default-device", "-w",
-                    product == Product::Ptx ? "-rdc=true" : "-rdc=false"},
+  return translate({{"harness.cu", text},
+                    headers,
+                    {target + std::to_string(architecture), "-std=c++20", "-default-device", "-w",
+                     product == Product::Ptx ? "-rdc=true" : "-rdc=false"}},
                    product);
 }
 
 bool is_library_file(std::string_view path) {
   const std::string normal = fs::path(path).lexically_normal().string();
-  return (!toolkit().include.empty() && normal.starts_with(toolkit().include.string())) ||
+  return (!toolkit().include.empty() && normal.starts_with(toolkit().include.string() + "/")) ||
          normal.ends_with("warpproof.cuh") || !fs::is_regular_file(normal);
 }
 
 std::string describe_nvrtc() {
-  int major = 0, minor = 0;
-  NVRTC(nvrtcVersion)(&major, &minor);
   return fmt::format(
-      "NVRTC {}.{} at {}, {}", major, minor, toolkit().path.string(),
+      "NVRTC {}.{} at {}, {}", toolkit().major, toolkit().minor, toolkit().path.string(),
       toolkit().include.empty() ? "without the toolkit's headers" : "headers in " + toolkit().include.string());
 }
 

@@ -1,44 +1,92 @@
 #include "verifier/support/files.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 #include "verifier/support/errors.hpp"
 
 namespace warpproof {
 
 namespace {
+
+namespace fs = std::filesystem;
+
 constexpr std::uintmax_t max_file_bytes = 64 << 20;
+
+[[noreturn]] void cannot(std::string_view verb, const std::string& path, int error) {
+  throw InputError(fmt::format("{}: cannot {}: {}", path, verb, std::generic_category().message(error)));
+}
+
+bool write_all(const fs::path& path, std::string_view content, std::ios::openmode mode) {
+  std::ofstream file(path, mode | std::ios::binary);
+  file << content;
+  file.close();
+  return bool(file);
+}
+
+// A device or a pipe, such as /dev/stdout, is written to and never replaced.
+bool is_stream(const std::string& path) {
+  std::error_code absent;
+  return fs::is_other(path, absent) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/");
+}
+
+}  // namespace
+
+std::string read_bytes(const std::string& path) {
+  std::error_code problem;
+  if (fs::is_other(path, problem)) throw InputError(path + ": is a device or a pipe; save the text in a file");
+  const auto size = fs::file_size(path, problem);
+  if (problem) cannot("read", path, problem.value());
+  if (size > max_file_bytes) throw InputError(path + ": larger than the limit of 64 MiB");
+  std::string bytes(size, '\0');
+  std::ifstream file(path, std::ios::binary);
+  if (!file) cannot("read", path, errno);
+  if (!file.read(bytes.data(), std::streamsize(size))) throw InputError(path + ": changed while it was being read");
+  return bytes;
 }
 
 std::string read_text(const std::string& path) {
-  std::error_code problem;
-  const auto size = std::filesystem::file_size(path, problem);
-  if (problem) throw InputError(path + ": cannot read: " + problem.message());
-  if (size > max_file_bytes) throw InputError(path + ": larger than the limit of 64 MiB");
-  std::string text(size, '\0');
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::streamsize(size)))
-    throw InputError(path + ": cannot read the file");
-  if (text.find('\0') != std::string::npos) throw InputError(path + ": holds NUL bytes; save it as UTF-8 text");
+  std::string text = read_bytes(path);
+  if (text.find('\0') != std::string::npos)
+    throw InputError(path + ": holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8 text");
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-  if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos)
-    throw InputError(path + ": its lines end in CR alone; save it with LF or CRLF");
+  // Some editors show a CR alone as the end of a line, so what follows it may or may not be in a comment.
+  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at)) {
+    at = text.find_first_not_of('\r', at);
+    if (at != std::string::npos && text[at] != '\n')
+      throw InputError(path, 1 + std::count(text.data(), text.data() + at, '\n'),
+                       "this line ends in CR alone; save the file with LF or CRLF");
+  }
   std::erase(text, '\r');
   return text;
 }
 
+void require_writable(const std::string& path) {
+  std::error_code absent;
+  if (fs::is_directory(path, absent)) cannot("write", path, EISDIR);
+  if (!is_stream(path) && access((fs::path(path).parent_path() / ".").c_str(), W_OK) != 0) cannot("write", path, errno);
+}
+
 void replace_file(const std::string& path, std::string_view content) {
-  const std::string draft = path + "." + std::to_string(gettid()) + ".tmp";
-  std::ofstream file(draft, std::ios::binary);
-  file << content;
-  file.close();
-  std::error_code problem;
-  if (file) std::filesystem::rename(draft, path, problem);
-  if (file && !problem) return;
-  std::filesystem::remove(draft, problem);
-  throw InputError(path + ": cannot write the file");
+  if (is_stream(path)) {
+    if (!write_all(path, content, std::ios::app)) cannot("write", path, errno);
+    return;
+  }
+  std::error_code ignored;
+  const fs::path target = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored) : fs::path(path);
+  // Machines that share a folder can have equal process numbers.
+  std::random_device random;
+  const std::string draft = fmt::format("{}.{:08x}{:08x}.tmp", target.native(), random(), random());
+  if (write_all(draft, content, std::ios::trunc) && std::rename(draft.c_str(), target.c_str()) == 0) return;
+  const int error = errno;
+  fs::remove(draft, ignored);
+  cannot("write", path, error);
 }
 
 std::string_view line_of(std::string_view text, unsigned number) {

@@ -7,8 +7,14 @@
 
 namespace warpproof {
 
+// Throws InputError.
+std::string read_bytes(const std::string& path);
+
 // A text file without its byte-order mark and carriage returns. Throws InputError.
 std::string read_text(const std::string& path);
+
+// Throws InputError now, if replace_file() would for want of a folder or a permission.
+void require_writable(const std::string& path);
 
 // Readers of `path` see the old content or the new, never a part.
 void replace_file(const std::string& path, std::string_view content);
