@@ -11,6 +11,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
 option(WARPPROOF_TESTS "Build the tests, which need Catch2" OFF)
+option(WARPPROOF_FUZZ "Add the libFuzzer targets, which need Clang and the build type Sanitize" OFF)
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE built_in RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
@@ -37,17 +38,20 @@ target_compile_options(warpproof_core PUBLIC -Wall -Wextra -Wno-missing-field-in
 # conda-forge's Z3 needs a newer C++ library than its g++ 13 links with, and finds it at run time.
 target_link_options(warpproof_core PUBLIC LINKER:--allow-shlib-undefined)
 
+set(common_headers <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <ranges> <set> <fmt/ranges.h>
+    <boost/container/small_vector.hpp> <boost/unordered/unordered_flat_map.hpp>)
 # ccache cannot share precompiled headers between checkouts, and saves more than they do.
 if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  target_precompile_headers(warpproof_core PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory>
-                            <ranges> <set> <fmt/ranges.h> <boost/container/small_vector.hpp>
-                            <boost/unordered/unordered_flat_map.hpp>)
+  target_precompile_headers(warpproof_core PRIVATE ${common_headers})
 endif()
 
 add_executable(warpproof cli/main.cpp)
 target_link_libraries(warpproof PRIVATE warpproof_core)
 
 include(cmake/install.cmake)
+if(WARPPROOF_FUZZ)
+  include(cmake/fuzz.cmake)
+endif()
 
 if(WARPPROOF_TESTS)
   enable_testing()
