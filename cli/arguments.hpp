@@ -10,7 +10,7 @@ class App;
 
 namespace warpproof::cli {
 
-enum class OutputFormat : uint8_t { Text, Json, Herd };
+enum class OutputFormat : uint8_t { Text, Json, Herd, Sarif, Junit };
 
 struct Arguments {
   std::vector<std::string> paths;
@@ -19,8 +19,9 @@ struct Arguments {
   OutputFormat format = OutputFormat::Text;
   unsigned jobs = 0;  // 0: one for each core
   bool verbose = false;
-  std::string html;
-  int status = 0;  // for the process to exit with
+  std::string html, sarif, junit;  // files to write
+  int expected_status = 0;         // of a test that counts as a success
+  int status = 0;                  // for the process to exit with
 };
 
 // A subcommand that takes tests, with every option for reading, checking and reporting them.

@@ -6,6 +6,7 @@
 #include "cli/render/herd.hpp"
 #include "cli/render/html.hpp"
 #include "cli/render/json.hpp"
+#include "cli/render/sarif.hpp"
 #include "verifier/support/files.hpp"
 
 namespace warpproof::cli {
@@ -15,6 +16,13 @@ namespace {
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
+}
+
+template <class Part>
+std::vector<Part> take_in_order(std::multimap<std::string, Part>& by_file) {
+  std::vector<Part> parts;
+  for (auto& [file, part] : by_file) parts.push_back(std::move(part));
+  return parts;
 }
 
 }  // namespace
@@ -28,15 +36,26 @@ Reporter::Reporter(const Arguments& arguments, size_t expected)
 void Reporter::add(const Result& result) {
   ++done_;
   ++by_verdict_[unsigned(result.verdict)];
-  status_ = gravest(status_, result.exit_status());
+  int status = result.exit_status();
+  if (status <= 1) status = status != arguments_.expected_status;
+  status_ = gravest(status_, status);
   coverage_.add(result);
   if (!arguments_.html.empty()) kept_.push_back(result);
+  if (!arguments_.sarif.empty() || arguments_.format == OutputFormat::Sarif)
+    sarif_.emplace(result.file, render_sarif_part(result));
+  if (!arguments_.junit.empty() || arguments_.format == OutputFormat::Junit)
+    junit_.emplace(result.file, render_junit_case(result, status));
   clear_progress();
-  if (arguments_.format == OutputFormat::Json) print(render_json(result) + "\n");
-  else if (arguments_.format == OutputFormat::Herd) print(render_herd(result));
-  else if (expected_ == 1 || arguments_.verbose) print(render_text(result, palette_) + (done_ < expected_ ? "\n" : ""));
-  else print(render_line(result, palette_));
+  print_now(result);
   show_progress();
+}
+
+void Reporter::print_now(const Result& result) const {
+  if (arguments_.format == OutputFormat::Json) print(render_json(result) + "\n");
+  if (arguments_.format == OutputFormat::Herd) print(render_herd(result));
+  if (arguments_.format != OutputFormat::Text) return;
+  if (expected_ == 1 || arguments_.verbose) print(render_text(result, palette_) + (done_ < expected_ ? "\n" : ""));
+  else print(render_line(result, palette_));
 }
 
 void Reporter::clear_progress() const {
@@ -53,8 +72,16 @@ void Reporter::show_progress() {
 
 int Reporter::finish() {
   if (shows_progress_) fmt::print(stderr, "\r\033[K");
-  if (arguments_.format == OutputFormat::Text && expected_ > 1)
+  if (arguments_.format == OutputFormat::Text && expected_ != 1)
     print(render_summary(by_verdict_, clock_.elapsed(), palette_) + coverage_.render(palette_));
+  const auto deliver = [&](OutputFormat format, const std::string& file, const auto& render) {
+    if (arguments_.format != format && file.empty()) return;
+    const std::string text = render();
+    if (arguments_.format == format) print(text);
+    if (!file.empty()) replace_file(file, text);
+  };
+  deliver(OutputFormat::Sarif, arguments_.sarif, [&] { return render_sarif(take_in_order(sarif_)); });
+  deliver(OutputFormat::Junit, arguments_.junit, [&] { return render_junit(take_in_order(junit_)); });
   if (!arguments_.html.empty()) replace_file(arguments_.html, render_html(kept_));
   return status_;
 }

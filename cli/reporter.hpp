@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "cli/arguments.hpp"
 #include "cli/render/hardware.hpp"
+#include "cli/render/junit.hpp"
 #include "cli/render/text.hpp"
 
 namespace warpproof::cli {
@@ -18,13 +20,17 @@ class Reporter {
   int finish();
 
  private:
+  void print_now(const Result& result) const;
   void show_progress();
   void clear_progress() const;
 
   const Arguments& arguments_;
   size_t expected_, done_ = 0;
   std::array<size_t, 4> by_verdict_{};
-  std::vector<Result> kept_;  // for the outputs that are written at the end
+  // For the outputs that are written at the end. Results are large, so only the page keeps them.
+  std::vector<Result> kept_;
+  std::multimap<std::string, std::string> sarif_;  // by file, as junit_ is
+  std::multimap<std::string, JunitCase> junit_;
   Coverage coverage_;
   int status_ = 0;
   Palette palette_;

@@ -1,6 +1,9 @@
 #include "verifier/support/scanner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <boost/locale/utf.hpp>
 #include <charconv>
 
 #include "verifier/support/errors.hpp"
@@ -131,6 +134,13 @@ unsigned Scanner::column() const { return position_ - text_.substr(0, position_)
 void Scanner::fail(const std::string& cause) const { throw InputError(file_, line_, cause); }
 
 void Scanner::fail_expecting(std::string_view what) const {
+  // Text pasted from a page or a paper brings characters that look like plain ones, or like nothing.
+  if (static_cast<unsigned char>(peek()) > '~') {
+    const char* next = rest().data();
+    const auto code = boost::locale::utf::utf_traits<char>::decode(next, text_.data() + text_.size());
+    fail(fmt::format("expected {}, found {}; outside comments, only ASCII can be used", what,
+                     code > 0x10FFFF ? "a byte that is not UTF-8" : fmt::format("the character U+{:04X}", code)));
+  }
   const std::string_view found = rest().substr(0, std::min<size_t>(rest().find_first_of(" \t\n"), 30));
   fail("expected " + std::string(what) + ", found " +
        (at_end() ? "the end of the file" : "'" + std::string(found) + "'"));
