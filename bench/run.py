@@ -130,7 +130,7 @@ class Bench:
                 ours = self.warpproof("check", cuda)
                 yield Row(f"{name}, {threads} threads", [ours], "GenMC", [self.genmc(in_c, *options)])
 
-        def z3(self) -> Iterator[Row]:
+    def z3(self) -> Iterator[Row]:
         # Dartagnan's model does not look for races, so ours is spared that too.
         model = self.write("no-races.cat", re.sub("^flag .*", "", PTX_MODEL.read_text(), flags=re.MULTILINE))
         for name, (threads, bound) in DARTAGNAN_SIZES.items():
@@ -155,9 +155,7 @@ class Bench:
         yield Row("a second check of a file that includes libcu++", [library])
 
     def generated(self) -> Iterator[Row]:
-        own_model = self.write(
-            "own.cat", PTX_MODEL.read_text() + "acyclic po | rf as no-buffering\n"
-        )
+        own_model = self.write("own.cat", PTX_MODEL.read_text() + "acyclic po | rf as no-buffering\n")
         for tests in (10_000, 100_000):
             suite = self.folder / f"suite{tests}"
             options = ["--threads", 4, "--orders", "weak", "relaxed", "acq_rel", "--limit", tests]

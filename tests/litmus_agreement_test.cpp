@@ -68,9 +68,9 @@ TEST_CASE("Z3 and the explorer agree on random litmus tests") {
 }
 
 TEST_CASE("Z3 and the explorer agree on random litmus tests with loops") {
-  hold_to_explorer(105, true, {{Engine::Z3, true}});
+  hold_to_explorer(210, true, {{Engine::Z3, true}, {Engine::Explore, false}});
 }
 
 TEST_CASE("reductions change no answer about random litmus tests") {
-  hold_to_explorer(630, false, {{Engine::Explore, false}});
+  hold_to_explorer(2100, false, {{Engine::Explore, false}});
 }

@@ -10,6 +10,9 @@ namespace warpproof::testing {
 
 namespace {
 
+// With more, a few tests would take most of the time.
+constexpr unsigned max_writes = 5;
+
 // Each random choice is its own statement, since the order of evaluating arguments varies.
 class Generator {
  public:
@@ -24,6 +27,14 @@ class Generator {
     with_proxies_ = !kind_.c_dialect && !all_strong_ && below(8) == 0;
     std::vector<std::vector<std::string>> columns;
     for (thread_ = 0; thread_ < threads; ++thread_) {
+      // A copy of the last thread, with neither one observed, is open to symmetry.
+      if (thread_ == 1 && below(6) == 0) {
+        observed_.clear();
+        lines_[0] = heading();
+        writes_ *= 2;
+        columns.push_back(lines_);
+        continue;
+      }
       lines_ = {heading()};
       registers_ = 0;
       for (unsigned steps = 1 + below(threads == 2 ? 4 : 3); steps > 0; --steps) step(true);
@@ -150,7 +161,8 @@ class Generator {
     if (with_proxies_ && below(3) == 0) return proxy_step();
     if (kind_.loops && may_branch && below(4) == 0) return loop();
     const unsigned which = below(registers_ ? 14 : 11);
-    if (which < 3) load();
+    const bool writes = which >= 3 && which < 9;
+    if (which < 3 || (writes && ++writes_ > max_writes)) load();
     else if (which < 7) store();
     else if (which < 9) atomic(below(5));
     else if (which < 11)
@@ -161,7 +173,7 @@ class Generator {
 
   std::mt19937_64 random_;
   RandomLitmus kind_;
-  unsigned locations_ = 0, thread_ = 0, registers_ = 0, labels_ = 0;
+  unsigned locations_ = 0, thread_ = 0, registers_ = 0, labels_ = 0, writes_ = 0;
   bool all_strong_ = false, with_barriers_ = false, with_proxies_ = false;
   std::vector<std::string> lines_;
   std::string observed_;
