@@ -1,4 +1,4 @@
-"""Every file under litmus/ and tests/cases/ states what the tool must say about it, in lines like
+"""Every file under litmus/, examples/ and tests/cases/ states what the tool must say about it, in lines like
 
     // expect: check --allow-races => verified data-race outcomes=2 "some text of the report"
 
@@ -17,7 +17,7 @@ EXPECTATION = re.compile(r"expect: (.*?) => (.*?)(?:\s*\*\))?$", re.MULTILINE)
 
 
 def inputs():
-    folders = (ROOT / "litmus", ROOT / "tests" / "cases")
+    folders = (ROOT / "litmus", ROOT / "examples", ROOT / "tests" / "cases")
     return sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".cu", ".ptx", ".litmus"))
 
 

@@ -1,7 +1,7 @@
 // Stands in for <iostream> and <iomanip>: output only, through printf.
 #pragma once
 
-#include "cpp_utility.h"
+#include "cpp_string.h"
 
 namespace std {
 
@@ -31,6 +31,11 @@ class ostream {
   ostream& operator<<(setw change) { return width_ = change.width, *this; }
   ostream& operator<<(setprecision change) { return digits_ = change.digits, *this; }
   ostream& operator<<(const char* text) { return print("%*s", text); }
+  template <class Text>
+    requires requires(Text text) { text.c_str(); }
+  ostream& operator<<(const Text& text) {
+    return *this << text.c_str();
+  }
   ostream& operator<<(const void* pointer) { return print("%*p", pointer); }
   template <class T>
     requires(is_arithmetic_v<T> || __is_enum(T))

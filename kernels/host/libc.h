@@ -20,6 +20,7 @@ using time_t = long long;
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 #define RAND_MAX 2147483647
+#define CLOCKS_PER_SEC 1000000L
 #define stdout 1
 #define stderr 2
 #define fprintf(stream, ...) printf(__VA_ARGS__)
@@ -32,6 +33,8 @@ int __warpproof_bulk_fill(void* target, int byte, size_t size);
 
 [[noreturn]] inline void exit(int status) { __warpproof_exit(status); }
 [[noreturn]] inline void abort() { __warpproof_exit(134); }
+// A value that no verdict may rest on, such as the time.
+inline long long __warpproof_unknowable() { return clock64(); }
 inline int fflush(int) { return 0; }
 inline int puts(const char* text) { return printf("%s\n", text); }
 inline int putchar(int character) { return printf("%c", character); }
@@ -81,15 +84,25 @@ struct __warpproof_random {
 };
 static __warpproof_random __warpproof_generator;
 
-inline void srand(unsigned seed) { __warpproof_generator.seed(seed); }
+// A seed from the clock would make every input unknowable; as an index, it is refused with that reason.
+inline void srand(unsigned seed) { __warpproof_generator.seed(seed + ((volatile char*)"\0")[seed % 2]); }
 inline int rand() { return __warpproof_generator.next(); }
 
-// Has no definition: a program that asks for the time has inputs that cannot be known.
-extern "C" time_t time(time_t*);
+inline time_t time(time_t*) { return __warpproof_unknowable(); }
+inline int usleep(unsigned) { return 0; }
+inline int sleep(unsigned) { return 0; }
+inline int fputs(const char* text, int) { return printf("%s", text); }
+inline long atol(const char* text) { return atoi(text); }
+
+inline void* memmove(void* target, const void* source, size_t size) {
+  char *to = (char*)target, *from = (char*)source;
+  for (size_t i = 0; i < size; ++i) to < from ? to[i] = from[i] : to[size - 1 - i] = from[size - 1 - i];
+  return target;
+}
 
 namespace std {
-using ::abort, ::abs, ::atoi, ::calloc, ::exit, ::fflush, ::free, ::malloc, ::memcmp, ::memcpy, ::memset, ::printf,
-    ::puts, ::rand, ::srand, ::strcmp, ::strlen, ::time;
+using ::abort, ::abs, ::atoi, ::calloc, ::exit, ::fflush, ::free, ::malloc, ::memcmp, ::memcpy, ::memmove, ::memset,
+    ::printf, ::puts, ::rand, ::srand, ::strcmp, ::strlen, ::time;
 using ::atan2, ::ceil, ::copysign, ::cos, ::exp, ::exp2, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::isfinite,
     ::isinf, ::isnan, ::ldexp, ::log, ::log10, ::log2, ::pow, ::round, ::signbit, ::sin, ::sqrt, ::tan, ::tanh, ::trunc;
 using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::intptr_t, ::ptrdiff_t, ::size_t, ::uint16_t, ::uint32_t, ::uint64_t,

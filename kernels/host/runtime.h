@@ -303,11 +303,37 @@ inline cudaError_t cudaDeviceSynchronize() { return __warpproof::synchronize_all
 inline cudaError_t cudaThreadSynchronize() { return __warpproof::synchronize_all(); }
 inline cudaError_t cudaDeviceReset() { return __warpproof::synchronize_all(); }
 inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) {
-  return *milliseconds = 1, cudaSuccess;
+  return *milliseconds = __warpproof_unknowable(), cudaSuccess;
 }
 inline cudaError_t __warpproof_cudaDestroy(const void*) { return cudaSuccess; }
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline const char* cudaGetErrorString(cudaError_t error) { return error == cudaSuccess ? "no error" : "error"; }
+template <class... Arguments>
+cudaError_t cudaMemPrefetchAsync(Arguments...) {
+  return cudaSuccess;
+}
+template <class... Arguments>
+cudaError_t cudaMemAdvise(Arguments...) {
+  return cudaSuccess;
+}
+template <class T>
+cudaError_t cudaMallocAsync(T** pointer, size_t size, cudaStream_t) {
+  return cudaMalloc(pointer, size);
+}
+inline cudaError_t cudaSetDeviceFlags(unsigned) { return cudaSuccess; }
+
+// Only what is the same on every supported GPU has a value.
+#define cudaDeviceProp __warpproof_cudaDeviceProp
+struct cudaDeviceProp {
+  char name[256] = "GPU";
+  int warpSize = 32, maxThreadsPerBlock = 1024, regsPerBlock = 65536, maxThreadsDim[3] = {1024, 1024, 64},
+      maxGridSize[3] = {INT_MAX, 65535, 65535};
+  int cooperativeLaunch = 1, managedMemory = 1, canMapHostMemory = 1, unifiedAddressing = 1;
+  size_t sharedMemPerBlock = 48 << 10, totalConstMem = 64 << 10, totalGlobalMem = __warpproof_unknowable();
+  int major = totalGlobalMem, minor = major, multiProcessorCount = major, maxThreadsPerMultiProcessor = major,
+      l2CacheSize = major;
+};
+inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) { return *properties = {}, cudaSuccess; }
 inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
 inline cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
 inline cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }

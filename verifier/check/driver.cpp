@@ -1,5 +1,7 @@
 #include "verifier/check/driver.hpp"
 
+#include <set>
+
 #include "verifier/check/bounded.hpp"
 #include "verifier/enumerate/enumerator.hpp"
 #include "verifier/explore/explorer.hpp"
@@ -11,8 +13,8 @@ namespace warpproof {
 
 namespace {
 
-// Past this many steps, a solver is likely to be the faster way.
-constexpr uint64_t enumeration_budget = 1ULL << 32;
+// Past this many steps without a new outcome, another engine is likely to be faster.
+constexpr uint64_t enumeration_budget = 1ULL << 22;
 
 // Past this many moves of the explorer, trying for a proof costs little in comparison.
 constexpr uint64_t moves_before_proof = 300'000;
@@ -35,7 +37,11 @@ void by_solver(const Task& task, Result& result) {
 
 void by_enumeration(const Task& task, Result& result) {
   check_bounded(
-      task, [&](Unfolding& unfolding) { return make_enumerator(task, unfolding, enumeration_budget); }, result);
+      task,
+      [&](Unfolding& unfolding) {
+        return make_enumerator(task, unfolding, task.options.engine == Engine::Auto ? enumeration_budget : ~0ULL);
+      },
+      result);
 }
 
 void by_states(const Task& task, Result& result) { explore::explore(task, result); }
@@ -71,11 +77,14 @@ std::vector<Attempt> plan(const Task& task) {
   const Engine engine = task.options.engine;
   std::vector<Attempt> attempts;
   const bool by_state = engine != Engine::Z3 && explore::can_explore(program, task.model);
-  const bool symbolic = program.has(Opcode::Any);
+  const bool symbolic = program.find(
+      [](const Instruction& at) { return at.code == Opcode::Any && at.kind<Input>() != Input::Unknowable; });
   const bool by_proof = engine == Engine::Auto && !program.litmus && task.options.reductions;
-  if (by_state && !symbolic && (!program.litmus || std::ranges::any_of(program.routines, has_loop)))
+  const bool loops = std::ranges::any_of(program.routines, has_loop);
+  if (by_state && !symbolic && (!program.litmus || loops))
     attempts.push_back({"explore", by_proof && !task.options.all_outcomes ? by_states_or_proof : by_states});
   if (engine != Engine::Z3 && program.litmus) attempts.push_back({"explore", by_enumeration});
+  if (by_state && program.litmus && !loops) attempts.push_back({"explore", by_states});
   if (engine != Engine::Explore && !(task.options.lockstep && !program.litmus))
     attempts.push_back({"z3", by_proof && symbolic ? by_proof_or_solver : by_solver});
   if (by_state && symbolic) attempts.push_back({"explore", by_states});
@@ -102,7 +111,8 @@ Result check_program(const std::shared_ptr<const Program>& program, const CheckO
       result.reason += (result.reason.empty() ? "" : "; then ") + std::string(limit.what());
       break;
     } catch (const Undecided& doubt) {
-      result.reason += (result.reason.empty() ? "" : "; and ") + std::string(doubt.what());
+      if (result.reason.find(doubt.what()) == std::string::npos)
+        result.reason += (result.reason.empty() ? "" : "; and ") + std::string(doubt.what());
     }
   }
   return result;
@@ -124,6 +134,54 @@ Result check_with_invariants(const Subject& subject, const CheckOptions& options
   result.reason += (result.reason.empty() ? "" : "; and ") + stated.reason;
   result.sections = std::move(stated.sections);
   return result;
+}
+
+bool may_fuse(const Routine& kernel) {
+  const auto does = [&](Op op) {
+    return std::ranges::any_of(
+        kernel.code, [op](const Instruction& at) { return at.code == Opcode::Compute && at.operation.op == op; });
+  };
+  return does(Op::FloatMul) && does(Op::FloatAdd);
+}
+
+// The optimiser may assume that there are no races, and may fuse a product into a sum. Where either
+// applies, the code that a GPU runs can do what the source does not.
+void check_optimised(const Subject& subject, const CheckOptions& options, const Deadline& deadline, Result& result) {
+  const auto& routines = subject.program->routines;
+  const bool races = options.allow_races && result.has(FindingKind::DataRace);
+  if (!subject.source || result.verdict != Verdict::Verified ||
+      !(races || std::any_of(routines.begin() + 1, routines.end(), may_fuse)))
+    return;
+  const auto program = std::make_shared<const Program>(subject.source->as_optimised());
+  Result optimised = check_program(program, options, deadline);
+  for (Finding& finding : optimised.findings) {
+    if (finding.kind == FindingKind::DataRace && races) continue;
+    finding.program = program;
+    finding.help =
+        races
+            ? "this is in the optimised code: a compiler may assume that plain accesses do not race"
+            : "this is in the optimised code, which may fuse a multiplication and an addition; __fmul_rn prevents that";
+    result.add(std::move(finding));
+  }
+  if (optimised.terminates != true) result.terminates = optimised.terminates;
+  if (!optimised.reason.empty()) result.reason = "in the optimised code, " + optimised.reason;
+  result.complete &= optimised.complete;
+  // Outcomes name objects by number, and the two builds may number them differently.
+  const auto texts = [](const Result& of) {
+    std::set<std::string> all;
+    for (const Outcome& outcome : of.outcomes) all.insert(outcome.text);
+    return all;
+  };
+  result.outcomes_complete &= optimised.outcomes_complete && std::ranges::includes(texts(result), texts(optimised));
+  conclude(result, options);
+}
+
+void remark_on_races(Result& result) {
+  if (!result.has(FindingKind::DataRace)) return;
+  result.assume("aligned racing accesses of one size do not tear");
+  if (result.verdict == Verdict::Violated && result.complete &&
+      std::ranges::count(result.findings, FindingKind::DataRace, &Finding::kind) == std::ssize(result.findings))
+    result.notes.emplace_back("despite the race, every assertion holds under PTX's rules (see --allow-races)");
 }
 
 void answer_condition(const Litmus& litmus, Result& result) {
@@ -157,6 +215,9 @@ Result check(const Subject& subject, const CheckOptions& options) {
   result.file = subject.file;
   if (subject.program->litmus) answer_condition(*subject.program->litmus, result);
   conclude(result, options);
+  if (subject.program->litmus) return result;
+  check_optimised(subject, options, deadline, result);
+  remark_on_races(result);
   return result;
 }
 

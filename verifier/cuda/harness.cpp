@@ -33,8 +33,11 @@ void add_argument(Body& body, std::string_view declaration) {
     body.passed.emplace_back(name);
     return;
   }
+  body.before += fmt::format("  const auto {0}_bytes = sizeof {0};\n", name);
+  // Reports name an allocation after its variable.
   body.before += fmt::format(
-      "  auto* {0}_on_device = {0} + 0;\n  cudaMalloc(&{0}_on_device, sizeof {0});\n"
+      "  auto* {0}_on_device = {0} + 0;\n  {{ auto* {0} = {0}_on_device;\n  cudaMalloc(&{0}, {0}_bytes); {0}_on_device "
+      "= {0}; }}\n"
       "  cudaMemcpy({0}_on_device, {0}, sizeof {0}, cudaMemcpyHostToDevice);\n",
       name);
   body.after += fmt::format("  cudaMemcpy({0}, {0}_on_device, sizeof {0}, cudaMemcpyDeviceToHost);\n", name);
@@ -92,7 +95,7 @@ std::string main_for_source(const Harness& harness, const ptx::Module& module, c
   return main_launching(harness, body, ptx::readable_name(kernel.name));
 }
 
-std::string main_for_ptx(const Harness& harness, const ptx::Module& module, const std::string& file) {
+PtxLauncher main_for_ptx(const Harness& harness, const ptx::Module& module, const std::string& file) {
   const ptx::Function& kernel = choose_kernel(harness, module, file);
   Body body = body_of(harness);
   // Triton appends pointers to scratch memory, which most kernels never use.
@@ -116,12 +119,14 @@ std::string main_for_ptx(const Harness& harness, const ptx::Module& module, cons
     body.passed[i] = fmt::format("bytes({})", body.passed[i]);
   }
   body.before += sizes;
-  return fmt::format(
-             "template <int n> struct alignas(n & -n) Bytes {{ char held[n]; }};\n"
-             "template <class T> Bytes<sizeof(T)> bytes(T value) {{ return *(Bytes<sizeof(T)>*)&value; }}\n"
-             "extern \"C\" __global__ void {}({});\n",
-             kernel.name, fmt::join(types, ", ")) +
-         main_launching(harness, body, kernel.name);
+  const std::string text =
+      fmt::format(
+          "template <int n> struct alignas(n & -n) Bytes {{ char held[n]; }};\n"
+          "template <class T> Bytes<sizeof(T)> bytes(T value) {{ return *(Bytes<sizeof(T)>*)&value; }}\n"
+          "extern \"C\" __global__ void {}({});\n",
+          kernel_stand_in, fmt::join(types, ", ")) +
+      main_launching(harness, body, kernel_stand_in);
+  return {text, std::string(kernel.name)};
 }
 
 }  // namespace warpproof::cuda

@@ -20,7 +20,13 @@ struct Harness {
 
 // To follow the kernel's source.
 std::string main_for_source(const Harness& harness, const ptx::Module& module, const std::string& file);
-// A whole program that declares and launches a kernel of `module`.
-std::string main_for_ptx(const Harness& harness, const ptx::Module& module, const std::string& file);
+
+// A whole program that declares and launches a kernel of `module`. It calls the kernel
+// `kernel_stand_in`, since a name such as "fmax" cannot be declared in C++.
+struct PtxLauncher {
+  std::string text, kernel;
+};
+constexpr std::string_view kernel_stand_in = "the_launched_kernel";
+PtxLauncher main_for_ptx(const Harness& harness, const ptx::Module& module, const std::string& file);
 
 }  // namespace warpproof::cuda

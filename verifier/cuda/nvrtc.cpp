@@ -80,6 +80,9 @@ const std::map<std::string, std::string>& stand_ins() {
     forward("cpp_utility.h", {"utility", "type_traits", "limits", "functional", "array", "iterator", "bit"});
     forward("cpp_vector.h", {"vector", "memory"});
     forward("cpp_algorithm.h", {"algorithm", "numeric"});
+    forward("cpp_string.h", {"string", "stdexcept", "exception"});
+    forward("cpp_random.h", {"random"});
+    forward("cpp_chrono.h", {"chrono"});
     forward("cpp_iostream.h", {"iostream", "iomanip", "ostream"});
     // CUDA 12's libcu++ includes its own parts by the standard names, so once it is in use a name means both.
     for (auto& [name, text] : all)

@@ -1,6 +1,7 @@
 #include "verifier/cuda/source.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 
 #include "verifier/cuda/nvrtc.hpp"
@@ -49,8 +50,11 @@ Source::Source(SourceFile file, SourceOptions options) : file_(std::move(file)),
   if (file_.path.ends_with(".ptx")) {
     ptx_file_ = file_;
     optimised_ = debug_ = ptx::parse(file_.text, file_.path);
-    file_ = {"launch", main_for_ptx(options_.harness, debug_, file_.path)};
-    host_ = build(file_, Build::Debug, options_);
+    const PtxLauncher launcher = main_for_ptx(options_.harness, debug_, file_.path);
+    file_ = {"launch", launcher.text};
+    host_ = ptx::parse(boost::replace_all_copy(compile(file_, Build::Debug, options_.compiler_flags, {}),
+                                               kernel_stand_in, launcher.kernel),
+                       file_.path);
     return;
   }
   debug_ = build(file_, Build::Debug, options_);

@@ -76,7 +76,8 @@ Word Machine::stored_by(const Instruction& instruction, Word old) const {
   const Word a = read(instruction.operands[1]);
   if (instruction.code == Opcode::Store) return a.part(0, instruction.access.size);
   return updated(instruction.kind<Update>(), instruction.operation.format, instruction.access.size * 8, old, a,
-                 read(instruction.operands[2]));
+                 read(instruction.operands[2]))
+      .part(0, instruction.access.size);
 }
 
 bool Machine::access(const Instruction& instruction) {
@@ -114,7 +115,7 @@ void Machine::uncontended_access(const Instruction& instruction, uint64_t addres
     fail(FindingKind::DataRace,
          location_name(*state_, address, access.size) + " is written while a cp.async to it is in flight");
   if (!state_->around->launches.empty()) {
-    if (trace)
+    if (trace && (address::space(address) == Space::Shared || state_->memory->find(address)->side != Side::Host))
       trace->access(traced(index_), instruction, {state_->around->phase, address},
                     location_name(*state_, address, access.size), old, stored, std::nullopt);
     if (needs_record(address, instruction.code != Opcode::Load))
@@ -123,7 +124,7 @@ void Machine::uncontended_access(const Instruction& instruction, uint64_t addres
   if (stored != old) {
     state_->memory.edit().edit(address).bytes.store(address::offset(address), access.size, stored);
     effects.changed = true;
-    shared_poison |= stored.poison && address::space(address) == Space::Global && !on_host();
+    inexact_outcomes |= stored.poison && address::space(address) == Space::Global && !on_host();
   }
   registers_[instruction.result.id] = old;
 }

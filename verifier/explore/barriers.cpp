@@ -324,6 +324,22 @@ bool Machine::grant_turn(Range warp) {
   return effects.changed = true;
 }
 
+// A warp's loads of one cell return one value, and of its stores only the last matters.
+void Machine::move_lanes_together(uint32_t last) {
+  const uint32_t cell = state_->threads[last]->cell, pc = state_->threads[last]->pc;
+  if (last == host_thread || cell == no_cell || next_instruction(*state_->threads[last]).code == Opcode::Atomic) return;
+  const Range warp = warp_range(*state_, last);
+  for (uint32_t lane = warp.first; lane < warp.end; ++lane) {
+    if (lane == last || !state_->is(lane, Status::Ready) || state_->threads[lane]->cell != cell ||
+        state_->threads[lane]->pc != pc)
+      continue;
+    state_->threads[lane].edit().status = Status::Running;
+    choice_ = 0;
+    run(lane);
+    effects.changed = true;
+  }
+}
+
 // A block's shared memory ends with its last thread, so every other block must be done with it by then.
 void Machine::leave_cluster() {
   const Range block = block_range(*state_, index_);

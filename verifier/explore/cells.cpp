@@ -120,7 +120,7 @@ bool Machine::cell_access(const Instruction& instruction, uint32_t index, uint64
     learned.several_values |= reads || write.value != learned.stored.value_or(write.value);
     learned.stored = write.value;
     effects.changed |= write.value != source.value || (!reads && known_.histories);
-    shared_poison |= write.value.poison != 0;
+    inexact_outcomes |= write.value.poison != 0;
     insert_write(index, position, std::move(write));
   } else if (!access.strong() && cell.racy) {
     note_read(access, index);

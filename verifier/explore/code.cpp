@@ -73,9 +73,17 @@ bool Code::decides_loop(uint32_t pc) {
   }
   const Instruction& branch = routine_.code[pc];
   if (branch.code != Opcode::Jump || !is_derived(branch.operands[0])) return false;
-  return entry->second = std::ranges::any_of(loops_, [&](const auto& loop) {
-           return loop.first <= pc && pc <= loop.second && (pc == loop.second || branch.detail > loop.second);
-         });
+  const auto repeats_at_once = [&](uint32_t arm) {
+    while (routine_.code[arm].code == Opcode::Jump && routine_.code[arm].operands[0].is(1) &&
+           routine_.code[arm].detail > arm)
+      arm = routine_.code[arm].detail;
+    return routine_.code[arm].code == Opcode::Jump && routine_.code[arm].operands[0].is(1);
+  };
+  return entry->second =
+             repeats_at_once(pc + 1) || repeats_at_once(branch.detail) ||
+             std::ranges::any_of(loops_, [&](const auto& loop) {
+               return loop.first <= pc && pc <= loop.second && (pc == loop.second || branch.detail > loop.second);
+             });
 }
 
 }  // namespace warpproof::explore

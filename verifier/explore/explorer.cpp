@@ -58,6 +58,7 @@ class Explorer {
         for (Cell& cell : phase.cells) cell.uses_relied_on = false;
       Machine machine(setting_, supposed, facts_);
       next_look_ = 0;
+      doubt_.clear();
       supposed_ = &supposed;
       machine_ = &machine;
       if (!facts_.histories) interleaved_.clear();
@@ -70,8 +71,9 @@ class Explorer {
         const bool covered = search.run();
         result_.states = search.states();
         saw_waiting_ = search.saw_waiting();
-        inexact_outcomes_ = machine.shared_poison;
+        inexact_outcomes_ = machine.inexact_outcomes;
         uncovered_ = machine.uncovered;
+        if (machine.passed_unknowable_check) result_.assume("checks of a clock, or of the GPU's properties, pass");
         if (!facts_.histories) interleaved_ = endings_;
         return covered;
       } catch (const Restart&) {
@@ -89,11 +91,14 @@ class Explorer {
       verdict_at_ = {moves_before_ + moves, task_.deadline.elapsed()};
     if (verdict_at_ && moves_before_ + moves > verdict_at_->first + moves_after_verdict) return false;
     if (moves_before_ + moves > max_moves_) return false;
-    if (moves < next_look_) return true;
-    next_look_ = moves + 64;
-    if (verdict_at_ && task_.deadline.elapsed() > verdict_at_->second + seconds_after_verdict) return false;
-    out_of_memory_ = ++looks_ % 64 == 0 && resident_bytes() > task_.options.memory_bytes;
-    return !task_.deadline.passed() && !out_of_memory_;
+    if (moves >= next_look_) {
+      next_look_ = moves + 16;
+      out_of_memory_ |= ++looks_ % 256 == 0 && resident_bytes() > task_.options.memory_bytes;
+      if (task_.deadline.passed() || out_of_memory_ ||
+          (verdict_at_ && task_.deadline.elapsed() > verdict_at_->second + seconds_after_verdict))
+        next_look_ = 0;
+    }
+    return next_look_ > 0;
   }
 
   // Replays the moves on a machine of its own, and checks the execution against the model.
@@ -131,7 +136,7 @@ class Explorer {
   }
 
   void take_ending(State& state) {
-    if (endings_.size() >= max_outcomes) return void(machine_->shared_poison = true);
+    if (endings_.size() >= max_outcomes) return void(machine_->inexact_outcomes = true);
     const bool kernel_failed = std::any_of(state.threads.begin() + 1, state.threads.end(), [](const auto& thread) {
       return thread && thread->status == Status::Failed;
     });

@@ -9,7 +9,7 @@ namespace warpproof::explore {
 
 namespace {
 
-constexpr unsigned iterations_per_turn = 256;
+constexpr unsigned iterations_per_turn = 256, max_steps_to_failure = 200;
 constexpr uint32_t max_approximations = 64;
 constexpr int64_t sample_integers[] = {0, 1, 2, -1, 3};
 constexpr double sample_floats[] = {0.0, 1.0, -1.0, 2.0, -0.0, 0.1, std::numeric_limits<double>::quiet_NaN()};
@@ -20,6 +20,18 @@ uint64_t sample(const Instruction& any, uint32_t choice) {
   if (any.detail) return encode(sample_floats[choice], width == 32 ? Format::Single : Format::Double);
   if (choice < std::size(sample_integers)) return sample_integers[choice] & low_bits(width);
   return low_bits(width - 1) + (choice - std::size(sample_integers));
+}
+
+// Whether the code from `pc` ends in failure before it decides anything.
+bool fails_at_once(const Routine& routine, uint32_t pc) {
+  for (unsigned steps = 0; steps < max_steps_to_failure; ++steps) {
+    const Instruction& at = routine.code[pc];
+    if (at.code == Opcode::Fail) return at.kind<Failure>() != Failure::Unsupported;
+    if (at.code == Opcode::Exit) return at.operands[0].known() && !at.operands[0].is(0);
+    if (at.code == Opcode::Jump && !at.operands[0].is(1)) return false;
+    pc = at.code == Opcode::Jump ? at.detail : pc + 1;
+  }
+  return false;
 }
 
 // The nearest result first; then all of them, or as many as the limit allows, evenly spread.
@@ -44,6 +56,7 @@ uint32_t Machine::choices(const State& state, uint32_t index) {
     if (ordered || writes_part || thread.cell >= state.cells.size() || !state.cells[thread.cell]) return 1;
     return state.cells[thread.cell]->size() - oldest_readable(state, thread, thread.cell);
   }
+  if (is_at_fork(state, index)) return 2;
   if (instruction.code == Opcode::Any) return sample_count;
   if (instruction.code == Opcode::Maths)
     return approximation_choices(
@@ -53,10 +66,15 @@ uint32_t Machine::choices(const State& state, uint32_t index) {
   return 1;
 }
 
-bool Machine::is_local_choice(const State& state, uint32_t index) const {
+bool Machine::is_at_fork(const State& state, uint32_t index) {
+  const Thread& thread = *state.threads[index];
+  return next_instruction(thread).code == Opcode::Jump && read_parked(thread, 0).is_unknowable();
+}
+
+bool Machine::is_local_choice(const State& state, uint32_t index) {
   const Thread& thread = *state.threads[index];
   const Instruction& instruction = next_instruction(thread);
-  if (instruction.code == Opcode::Any || instruction.code == Opcode::Maths) return true;
+  if (instruction.code == Opcode::Any || instruction.code == Opcode::Maths || is_at_fork(state, index)) return true;
   if (instruction.code != Opcode::Collective || instruction.kind<WarpKind>() != WarpKind::ActiveMask) return false;
   // Which lanes join the lowest one can be settled now, unless another could come, or come again.
   Code& code = setting_.code_of(thread.routine);
@@ -93,25 +111,37 @@ void Machine::interpret() {
   Word* registers = registers_.data();
   for (unsigned iterations = 0;;) {
     const Instruction* at = code + thread_->pc;
-    for (; at->code == Opcode::Compute; ++at)
-      registers[at->result.id] =
-          compute(at->operation, read(at->operands[0]), read(at->operands[1]), read(at->operands[2]));
+    for (; at->code == Opcode::Compute; ++at) {
+      const Word a = read(at->operands[0]), b = read(at->operands[1]), c = read(at->operands[2]);
+      Word& result = registers[at->result.id] = compute(at->operation, a, b, c);
+      if (result == Word::approximate()) result = setting_.intervals.compute(at->operation, a, b, c);
+    }
     thread_->pc = at - code;
     site_ = at->site;
     if (at->code == Opcode::Exit) return exit_thread(*at);
     if (at->code != Opcode::Jump) {
       if (!execute(*at)) return;
       ++thread_->pc;
-    } else if (!argument(*at, 0)) {
-      ++thread_->pc;
-    } else {
-      const bool repeats = at->detail <= thread_->pc;
-      if (repeats && !has_turn()) return;
-      thread_->pc = at->detail;
-      if (repeats) thread_->granted = false;
-      if (repeats && ++iterations == iterations_per_turn) return;
+      continue;
     }
+    const auto taken = is_taken(*at);
+    const bool repeats = taken == true && at->detail <= thread_->pc;
+    if (!taken || (repeats && read(at->operands[0]).poison == 0 && !has_turn())) return;
+    thread_->pc = *taken ? at->detail : thread_->pc + 1;
+    if (repeats) thread_->granted = false;
+    if (repeats && ++iterations == iterations_per_turn) return;
   }
+}
+
+std::optional<bool> Machine::is_taken(const Instruction& jump) {
+  if (!read(jump.operands[0]).is_unknowable()) return argument(jump, 0);
+  const Routine& routine = program_.routines[thread_->routine];
+  const bool fails_if_taken = fails_at_once(routine, jump.detail);
+  if (fails_if_taken != fails_at_once(routine, thread_->pc + 1)) return passed_unknowable_check = true, !fails_if_taken;
+  if (leaves_launches) return argument(jump, 0);
+  const auto choice = choose();
+  effects.changed = true;
+  return choice ? std::optional(*choice == 1) : std::nullopt;
 }
 
 bool Machine::execute(const Instruction& instruction) {
@@ -153,11 +183,13 @@ bool Machine::library_call(const Instruction& instruction) {
   const Format format = instruction.operation.format;
   const unsigned width = instruction.result.width;
   Word& result = registers_[instruction.result.id];
-  if (a.poison | b.poison) return result = Word::undefined(width), true;
+  if (!known_.choices && (a.is_approximate() || b.is_approximate() || (!on_host() && (a.poison | b.poison) == 0)))
+    return result = setting_.intervals.maths(instruction.detail, format, a, b), true;
+  if (a.poison | b.poison)
+    return result = compute({Op::FloatAdd, uint8_t(width), uint8_t(width), format, format}, a, b, {}), true;
   if (on_host()) return result = {host_maths(instruction.detail, format, a.bits, b.bits)}, true;
   const Approximation results(instruction.detail, format, a.bits, b.bits);
   if (results.count() == 1) return result = {results.nearest()}, true;
-  if (!known_.choices) return result = Word::undefined(width), guessed = true;
   const auto choice = choose();
   if (!choice) return false;
   if (results.count() - 1 > max_approximations)
@@ -174,8 +206,9 @@ bool Machine::library_call(const Instruction& instruction) {
 bool Machine::input(const Instruction& instruction) {
   Word& result = registers_[instruction.result.id];
   const unsigned width = instruction.result.width;
+  if (instruction.kind<Input>() == Input::Unknowable) return result = Word::unknowable(), true;
   if (host_inputs) return result = {host_inputs(instruction) & low_bits(width)}, true;
-  if (!known_.choices) return result = Word::undefined(width), guessed = true;
+  if (!known_.choices) return result = Word::approximate(), true;
   const auto choice = choose();
   if (!choice) return false;
   uncovered = program_.where(site_) + ": the explorer tries only a few values of an input";
@@ -215,7 +248,9 @@ void Machine::seal(uint32_t index) {
     const bool block_matters = code.needs_block(thread.pc) || !program_.shared.empty() || setting_.narrow_scopes ||
                                (!thread.guaranteed && launch.shape.block.count() > 1);
     if (!code.needs_thread(thread.pc) && state_->around->arrivals.empty() && launch.shape.cluster.count() == 1)
-      identity = block_matters ? 1ULL << 32 | thread.place.block : 2ULL << 32 | launch.first;
+      identity = setting_.lockstep ? 3ULL << 32 | thread.place.warp
+                 : block_matters   ? 1ULL << 32 | thread.place.block
+                                   : 2ULL << 32 | launch.first;
   }
   const Fingerprint stack = thread.stack.print();
   const unsigned flags = unsigned(thread.status) << 3 | unsigned(thread.guaranteed) << 2 |
@@ -246,7 +281,8 @@ Word Machine::read_parked(const Thread& thread, unsigned operand) {
 
 uint64_t Machine::decided(Word value) {
   if (value.poison == 0) return value.bits;
-  if (guessed && !known_.choices) {
+  if (value.is_unknowable()) give_up("this depends on a clock or on the kind of GPU; put a constant in its place");
+  if (value.is_approximate() && !known_.choices) {
     learned_.choices = true;
     throw Restart{};
   }

@@ -8,6 +8,7 @@
 #include "verifier/check/options.hpp"
 #include "verifier/explore/code.hpp"
 #include "verifier/explore/facts.hpp"
+#include "verifier/explore/intervals.hpp"
 #include "verifier/explore/state.hpp"
 #include "verifier/explore/trace.hpp"
 
@@ -36,6 +37,7 @@ struct Setting {
   bool narrow_scopes, has_claims;
   bool saw_unguaranteed = false;  // some launch got less than a fair scheduler
   std::vector<std::unique_ptr<Code>> code;
+  Intervals intervals;
 
   Code& code_of(uint32_t routine);
 };
@@ -64,7 +66,9 @@ class Machine {
   const Instruction& next_instruction(const Thread& thread) const {
     return program_.routines[thread.routine].code[thread.pc];
   }
-  bool is_local_choice(const State& state, uint32_t thread) const;
+  // Whether the thread is about to branch on a clock, so that in time it goes either way.
+  bool is_at_fork(const State& state, uint32_t thread);
+  bool is_local_choice(const State& state, uint32_t thread);
   // Whether the thread's code can still reach an access of the cell; a write, if `writes_only`.
   bool may_use(const State& state, uint32_t thread, uint32_t cell, bool writes_only);
   // A launch has ended without the machine running it, or the run is over.
@@ -77,8 +81,7 @@ class Machine {
 
   Effects effects;
   bool contradicted = false;  // something in `learned` contradicts `known`
-  bool guessed = false;       // an approximate result or an input was left undefined
-  bool shared_poison = false;
+  bool inexact_outcomes = false, passed_unknowable_check = false;
   std::string uncovered;  // why some executions were left out
   Trace* trace = nullptr;
   bool leaves_launches = false;  // to the caller, who finds them Waiting
@@ -111,6 +114,7 @@ class Machine {
   void run(uint32_t thread);
   void interpret();
   bool execute(const Instruction& instruction);
+  std::optional<bool> is_taken(const Instruction& jump);
   bool library_call(const Instruction& instruction);
   bool input(const Instruction& instruction);
   void exit_thread(const Instruction& instruction);
@@ -182,6 +186,7 @@ class Machine {
   bool release_cluster_barrier(Range group, uint32_t cluster);
   bool release_collectives(Range warp);
   bool grant_turn(Range warp);
+  void move_lanes_together(uint32_t last);
   void meet(const std::vector<uint32_t>& threads, const std::vector<Arrival>& arrivals, bool whole_block);
   void deliver(uint32_t thread, Word result);
   void arrive(Arrival arrival);
@@ -215,6 +220,7 @@ class Machine {
   StateHasher hasher_;
   boost::unordered_flat_set<std::pair<uint32_t, uint32_t>> raced_sites_;
   std::vector<uint64_t> scratch_;
+  bool lost_synchronisation_ = false;
 
   // The running thread.
   State* state_ = nullptr;

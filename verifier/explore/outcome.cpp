@@ -16,7 +16,8 @@ enum Ending : uint8_t { Success, HostFailure, KernelFailure };
 Fingerprint defined_content(const Object& object) {
   Fingerprint sum;
   for (uint64_t offset = 0; offset < std::min(object.size, object.bytes.extent()); offset += 8)
-    if (const uint64_t bits = object.bytes.load(offset, 8).bits) sum += fingerprint(offset, bits);
+    if (const Word word = object.bytes.load(offset, 8); word.bits & ~word.poison)
+      sum += fingerprint(offset, word.bits & ~word.poison);
   return sum;
 }
 

@@ -94,6 +94,10 @@ void Machine::track(const Access& access, uint8_t kind, uint64_t address, bool o
 }
 
 void Machine::conflict(const Record& earlier, const Record& later, uint64_t address, unsigned size, bool on_cell) {
+  const bool strong = morally_strong(earlier, later);
+  // Bytes that were not known to be contended carried no synchronisation, so this may be no race.
+  if (!strong && lost_synchronisation_) return;
+  lost_synchronisation_ |= strong && !on_cell;
   PhaseFacts& facts = learned_now();
   const uint8_t both = earlier.mask | later.mask;
   const unsigned low = std::countr_zero(both);
@@ -104,7 +108,7 @@ void Machine::conflict(const Record& earlier, const Record& later, uint64_t addr
   const bool both_write = earlier.kind != Record::Read && later.kind != Record::Read;
   const bool one_instruction = setting_.lockstep && both_write && earlier.site == later.site &&
                                placement(earlier.thread).warp == thread_->place.warp;
-  if (morally_strong(earlier, later) || one_instruction) return;
+  if (strong || one_instruction) return;
   if (const auto index = facts.cell_at(address, size)) {
     Cell& cell = facts.cells[*index];
     contradicted |= !cell.racy && known_.histories;
@@ -117,7 +121,7 @@ void Machine::conflict(const Record& earlier, const Record& later, uint64_t addr
 void Machine::note_race(const Record& earlier, uint64_t address, unsigned size, bool read_only) {
   if (!raced_sites_.insert(std::minmax(earlier.site, site_)).second) return;
   effects.races.push_back(
-      {{state_->around->phase, address}, earlier.site, site_, location_name(*state_, address, size), read_only});
+      {{state_->around->phase, address}, size, earlier.site, site_, location_name(*state_, address, size), read_only});
   if (trace) trace->race(effects.races.back(), traced(earlier.thread));
 }
 

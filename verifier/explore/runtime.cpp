@@ -131,7 +131,8 @@ void Machine::print(uint64_t format_pointer, uint64_t arguments) {
   const auto next = [&](unsigned size) {
     arguments = (arguments + size - 1) / size * size + size;
     const Word value = peek(arguments - size, size);
-    unknown |= value.poison && guessed && !known_.choices;
+    unknown |= value.is_approximate() || value.is_unknowable();
+    inexact_outcomes |= value.is_approximate();
     return unknown ? 0 : decided(value);
   };
   for (size_t at = 0; at < format.size(); ++at) {
@@ -152,7 +153,7 @@ void Machine::print(uint64_t format_pointer, uint64_t arguments) {
     const bool is_float = std::string_view("fFeEgGaA").find(kind) != std::string_view::npos;
     const uint64_t bits = next(is_float || kind == 's' || kind == 'p' ? 8 : size);
     try {
-      if (std::exchange(unknown, false)) text += '?', shared_poison = true;
+      if (std::exchange(unknown, false)) text += '?';
       else if (is_float) text += fmt::sprintf(conversion + kind, std::bit_cast<double>(bits));
       else if (kind == 's') text += fmt::sprintf(conversion + kind, string_at(bits));
       else if (kind == 'p') text += "(pointer)";
@@ -164,7 +165,7 @@ void Machine::print(uint64_t format_pointer, uint64_t arguments) {
   }
   Surroundings& around = state_->edit_around();
   auto& by_kernels = around.printed_by_kernels;
-  if (around.printed.size() > max_printed || by_kernels.size() > max_printed / 16) return void(shared_poison = true);
+  if (around.printed.size() > max_printed || by_kernels.size() > max_printed / 16) return void(inexact_outcomes = true);
   if (on_host()) around.printed += text;
   else by_kernels.insert(std::ranges::upper_bound(by_kernels, text), text);
   effects.changed = true;

@@ -11,6 +11,8 @@ namespace warpproof::explore {
 namespace {
 
 constexpr unsigned rounds_per_turn = 64;
+// A loop may be waiting on a cell that this search does not know to be contended.
+constexpr unsigned max_futile_turns = 64;
 // After this many turns, a long loop lets threads that wait for a choice go first.
 constexpr uint64_t turns_before_pause = 1 << 14;
 
@@ -22,7 +24,7 @@ Setting::Setting(const Program& checked, const Deadline& limit, const CheckOptio
       scheduler(options.scheduler),
       lockstep(options.lockstep && !checked.litmus),
       reductions(options.reductions),
-      symmetric(options.reductions && !checked.litmus && !options.lockstep && options.scheduler < Scheduler::Hsa),
+      symmetric(options.reductions && !checked.litmus && options.scheduler < Scheduler::Hsa),
       sequential(is_sequential),
       narrow_scopes(checked.litmus || checked.find([](const Instruction& at) {
         return at.code != Opcode::Barrier && at.access.strong() && at.access.scope < Scope::Gpu;
@@ -81,10 +83,13 @@ State Machine::start() {
 
 bool Machine::step(State& state, Move move) {
   begin(state);
-  if (state.threads[move.thread]->cell != no_cell || !next_instruction(*state.threads[move.thread]).accesses_memory())
-    choice_ = move.choice;
+  // A thread that a long loop paused has no choice to make.
+  const bool is_access = state.threads[move.thread]->cell != no_cell,
+             accesses = next_instruction(*state.threads[move.thread]).accesses_memory();
   const Range group = group_of(move.thread);
   guarantee_after_step(move.thread);
+  if (setting_.lockstep && setting_.reductions && !known_.histories) move_lanes_together(move.thread);
+  if (is_access || !accesses) choice_ = move.choice;
   state.threads[move.thread].edit().status = Status::Running;
   run(move.thread);
   if (choice_closed_) return false;
@@ -150,20 +155,22 @@ void Machine::park_running(const std::vector<Range>& groups, Status status) {
 // Brent's method finds the runs that repeat for ever.
 void Machine::run_to_rest(std::vector<Range> groups) {
   Fingerprint saved_threads, saved_state;
-  for (uint64_t turns = 0;;) {
+  for (uint64_t turns = 0, futile_turns = 0;;) {
     std::erase_if(groups, [&](Range group) { return !take_turn(group); });
+    if (!groups.empty() && setting_.deadline.passed())
+      throw Exhausted(fmt::format("{} in the loop at {}", interrupted ? "interrupted" : "time ran out (see --timeout)",
+                                  program_.where(site_)));
     const size_t unfinished = groups.size();
     // The host goes first, so that a launch knows whether it runs alone; but it may be polling.
     if (!state_->is(host_thread, Status::Running) || turns >= turns_before_pause / 2) advance_launches(groups);
     if (groups.empty()) return;
-    if (groups.size() > unfinished) continue;
+    if (groups.size() > unfinished) {
+      turns = 0;
+      continue;
+    }
 
     effects.touched = true;
-    if (contradicted && turns > 16) throw Restart{};
-    if (setting_.deadline.passed()) {
-      const std::string how = interrupted ? "interrupted" : "time ran out (see --timeout)";
-      throw Exhausted(fmt::format("{} in the loop at {}", how, program_.where(site_)));
-    }
+    if (contradicted && ++futile_turns > max_futile_turns) throw Restart{};
     Fingerprint threads;
     for (const Range group : groups)
       for (uint32_t thread = group.first; thread < group.end; ++thread)

@@ -32,6 +32,7 @@ bool Search::run() {
   std::vector<Sighting> probed;
   std::optional<uint64_t> restart_at;
   bool has_probed = false;
+  uint64_t probed_at = 0;
   for (uint32_t node = 0; !frontier_.empty() && !stopped_; ++node) {
     // Going on a little lets one restart settle several contradictions.
     if (machine_.contradicted && !restart_at)
@@ -44,9 +45,10 @@ bool Search::run() {
            ++strategy)
         probe(strategy);
       listener_.sighting = tell;
+      probed_at = moves_;
     }
     const bool out_of_budget = !listener_.may_continue(moves_), restarts = restart_at && moves_ >= *restart_at;
-    if (out_of_budget || restarts || moves_ >= moves_before_probes + moves_to_shorten)
+    if (out_of_budget || restarts || moves_ >= probed_at + moves_to_shorten)
       for (Sighting& sighting : std::exchange(probed, {})) stopped_ |= !listener_.sighting(std::move(sighting));
     if (out_of_budget || stopped_) return false;
     if (restarts) throw Restart{};
@@ -169,6 +171,7 @@ void Search::add(uint32_t parent, const State& from, Successor& successor) {
   if (Machine::is_fair(from, successor.move)) {
     edges_.push_back(entry->second);
     edge_bits_.push_back(instruction_bit(*from.threads[successor.move.thread]));
+    if (machine_.is_at_fork(from, successor.move.thread)) forks_.emplace_back(parent, entry->second);
     has_back_edge_ |= entry->second <= parent;
   }
   report(successor.state, successor.effects, [&] {
@@ -258,7 +261,7 @@ void Search::probe(unsigned strategy) {
   std::mt19937 random(strategy);
   State state = initial_;
   Path path;
-  while (path.size() < max_probe_length && !setting_.deadline.passed()) {
+  while (path.size() < max_probe_length && listener_.may_continue(++moves_)) {
     std::vector<uint32_t> ready = ready_threads(state);
     if (ready.empty()) return report_rest(state, [&] { return path; });
     if (strategy == 1) std::ranges::reverse(ready);

@@ -3,6 +3,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
+#include <span>
 
 #include "verifier/explore/machine.hpp"
 
@@ -72,7 +73,13 @@ class Search {
 
   // cycles.cpp
   void find_fair_cycle();
-  bool try_component(uint32_t node, const std::vector<uint32_t>& component);
+  std::vector<uint32_t> repeatable_components() const;
+  std::span<const uint32_t> edges_of(uint32_t node) const;
+  using Component = std::function<bool(uint32_t node)>;
+  std::optional<Fingerprint> move_within(State& state, Move move, const Component& component);
+  Fingerprint exact_print(const State& state);
+  bool try_taking_turns(State state, Path path, const Component& component);
+  bool try_component(const State& start, const Path& stem, const Component& component);
 
   static uint32_t instruction_bit(const Thread& thread) { return 1U << (thread.pc * 0x9e3779b1U >> 27); }
 
@@ -82,7 +89,8 @@ class Search {
   StateHasher hasher_;
   State initial_;
   std::vector<Node> nodes_;
-  std::vector<uint32_t> edges_, edge_bits_;  // the moves that a fair run may repeat
+  std::vector<uint32_t> edges_, edge_bits_;           // the moves that a fair run may repeat
+  std::vector<std::pair<uint32_t, uint32_t>> forks_;  // the edges that a clock decides
   boost::unordered_flat_map<Fingerprint, uint32_t> visited_;
   boost::unordered_flat_set<Fingerprint> idle_;
   boost::unordered_flat_map<Fingerprint, uint32_t> representatives_;

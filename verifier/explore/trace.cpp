@@ -32,7 +32,8 @@ uint32_t Trace::add(Entry entry) {
 uint32_t Trace::access(uint32_t thread, const Instruction& instruction, Location location, const std::string& name,
                        Word old, Word stored, std::optional<uint32_t> source) {
   const bool races = race_ && race_->location.first == location.first &&
-                     race_->location.second / granule_bytes == location.second / granule_bytes;
+                     race_->location.second < location.second + (source ? granule_bytes : instruction.access.size) &&
+                     location.second < race_->location.second + race_->size;
   if (frozen_ || (!source && !races && ++incidental_ > max_incidental)) return no_event;
   const auto shown = [&](Word value) {
     return value.poison ? "undefined" : show_value(value.bits, instruction.access.size, floats_);
@@ -107,7 +108,8 @@ void Trace::race(const Race& race, uint32_t earlier_thread) {
         entry.event.site != race.earlier_site || !entries_[later].event.is_access() ||
         (entry.event.kind == EventKind::Read && entries_[later].event.kind == EventKind::Read))
       continue;
-    if (places_[entry.event.location].location.second / granule_bytes == race.location.second / granule_bytes)
+    if (entry.essential &&
+        places_[entry.event.location].location.second / granule_bytes == race.location.second / granule_bytes)
       racing_ = {earlier, later};
   }
   frozen_ = true;

@@ -14,7 +14,7 @@ using Location = std::pair<uint32_t, uint64_t>;
 
 struct Race {
   Location location;
-  uint32_t earlier_site = 0, later_site = 0;
+  uint32_t size = 0, earlier_site = 0, later_site = 0;
   std::string name;
   bool read_only = false;  // the later access is an `ld.global.nc`, which no ordering makes safe
 };

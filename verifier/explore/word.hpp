@@ -6,10 +6,16 @@
 namespace warpproof::explore {
 
 struct Word {
-  uint64_t bits = 0;  // 0 wherever `poison` is set
+  // Under poison, each byte of `bits` says why: 0 was never initialised, 1 depends on a clock or on the
+  // kind of GPU, and more stands for an approximate result or an input that has not been chosen.
+  uint64_t bits = 0;
   uint64_t poison = 0;
 
   static Word undefined(unsigned width) { return {0, low_bits(width)}; }
+  static Word unknowable() { return {0x0101010101010101, ~0ULL}; }
+  static Word approximate() { return {0x0202020202020202, ~0ULL}; }
+  bool is_approximate() const { return bits & poison & ~unknowable().bits; }
+  bool is_unknowable() const { return bits & poison && !is_approximate(); }
   Word part(unsigned byte, unsigned bytes) const {
     return {bits >> 8 * byte & low_bits(8 * bytes), poison >> 8 * byte & low_bits(8 * bytes)};
   }
@@ -20,13 +26,11 @@ struct Word {
   bool operator==(const Word&) const = default;
 };
 
-uint64_t poison_of(Operation operation, Word a, Word b, Word c);
+Word compute_poisoned(Operation operation, Word a, Word b, Word c);
 
 inline Word compute(Operation operation, Word a, Word b, Word c) {
-  const uint64_t bits = evaluate(operation, a.bits, b.bits, c.bits);
-  if ((a.poison | b.poison | c.poison) == 0) return {bits};
-  const uint64_t poison = poison_of(operation, a, b, c);
-  return {bits & ~poison, poison};
+  if (a.poison | b.poison | c.poison) return compute_poisoned(operation, a, b, c);
+  return {evaluate(operation, a.bits, b.bits, c.bits)};
 }
 
 Word updated(Update update, Format format, unsigned width, Word old, Word a, Word b = {});

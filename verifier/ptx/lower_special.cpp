@@ -72,10 +72,12 @@ std::optional<Value> Lowering::special_register(std::string_view name) {
     return ir.binary(Op::Mul, size[0], ir.binary(Op::Mul, size[1], size[2]));
   }
   if (name == "%dynamic_smem_size") return special(Special::DynamicSharedBytes);
+  // Cooperative groups keep scratch space there, which only tiles of several warps use.
+  if (name.starts_with("%reserved_smem_offset_")) return constant(0, 32);
   if (name == "%envreg1") return ir.extract(special(Special::GridWorkspace), 32, 32);
   if (name == "%envreg2") return ir.extract(special(Special::GridWorkspace), 0, 32);
   if (name == "%clock" || name == "%clock64" || name == "%globaltimer" || name == "%smid" || name == "%warpid")
-    return ir.emit(Opcode::Any, 0, {}, 64).result;
+    return ir.emit(Opcode::Any, Input::Unknowable, {}, 64).result;
   return std::nullopt;
 }
 

@@ -1,0 +1,3 @@
+// expect: check => error "syntax.cu(3)"
+
+int main() { return missing; }

@@ -1,0 +1,32 @@
+// expect: check => verified
+#include <cassert>
+#include <cuda/atomic>
+#include <cuda/barrier>
+#include <cuda/semaphore>
+
+__device__ cuda::binary_semaphore<cuda::thread_scope_device> turn(1);
+__device__ int guarded;
+__device__ cuda::atomic<char, cuda::thread_scope_device> small;
+
+__global__ void all() {
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  __shared__ int slots[2];
+  if (threadIdx.x == 0) init(&barrier, 2);
+  __syncthreads();
+  slots[threadIdx.x] = 7;
+  barrier.arrive_and_wait();
+  assert(slots[1 - threadIdx.x] == 7);
+  turn.acquire();
+  ++guarded;
+  turn.release();
+}
+
+__global__ void bytes() { assert(small.fetch_add(1) < 2); }
+
+int main() {
+  all<<<1, 2>>>();
+  bytes<<<2, 1>>>();
+  int result;
+  cudaMemcpyFromSymbol(&result, guarded, sizeof result);
+  assert(result == 2);
+}
