@@ -62,6 +62,7 @@ constexpr To bit_cast(const From& value) {
 
 template <class T>
 struct numeric_limits {
+  static constexpr bool is_signed = is_signed_v<T>;
   static constexpr T max() {
     if constexpr (is_floating_point_v<T>) return sizeof(T) == 4 ? T(FLT_MAX) : T(DBL_MAX);
     else return T(~0ULL >> (64 - 8 * sizeof(T) + is_signed_v<T>));

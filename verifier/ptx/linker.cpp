@@ -15,6 +15,23 @@ namespace {
 // Code addresses from here on are functions; those below are routines.
 constexpr uint32_t first_function = 1 << 16;
 
+// The compiler writes a path as a C string, with its bytes past ASCII in octal.
+std::string unescaped(std::string_view text) {
+  constexpr std::string_view letters = "bfnrt", controls = "\b\f\n\r\t";
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\\' || i + 1 == text.size()) {
+      plain += text[i];
+    } else if (const char next = text[++i]; next >= '0' && next <= '3' && i + 2 < text.size()) {
+      plain += char((next - '0') * 64 + (text[i + 1] - '0') * 8 + (text[i + 2] - '0'));
+      i += 2;
+    } else {
+      plain += letters.find(next) == std::string_view::npos ? next : controls[letters.find(next)];
+    }
+  }
+  return plain;
+}
+
 // The compiler numbers these per build, so equal names in two builds mean nothing.
 bool is_anonymous(std::string_view name) {
   return name.starts_with('$') || name.starts_with("__unnamed") || name.starts_with("__const");
@@ -169,7 +186,7 @@ std::optional<uint32_t> Linker::site(const Module& module, const Statement& stat
     auto file = files_.find(path->second);
     if (file == files_.end()) {
       file = files_.emplace(path->second, std::nullopt).first;
-      if (auto source = options_.source(path->second)) {
+      if (auto source = options_.source(unescaped(path->second))) {
         file->second = program_.files.size();
         program_.files.push_back(std::move(*source));
       }

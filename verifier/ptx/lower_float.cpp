@@ -29,7 +29,9 @@ class FloatInstruction {
       Value value = flushed(compute());
       if (saturates_) value = saturate(ir_, value, type_.format);
       const Value zero = constant(0, type_.width);
-      if (rectifies_) value = ir_.select(ir_.float_less(value, zero, type_.format), zero, value);
+      if (rectifies_)
+        value = ir_.select(ir_.either(ir_.float_less(value, zero, type_.format), ir_.equal(value, layout_.sign())),
+                           zero, value);
       packed = lane_ ? ir_.concatenate(value, packed) : value;
     }
     return packed;
@@ -42,7 +44,18 @@ class FloatInstruction {
     return flushed(ir_.extract(lowering_.read(instruction_[index], type_), lane_ * type_.width, type_.width));
   }
   Value arithmetic(Op op, Value a, Value b = {}, Value c = {}) {
-    return ir_.float_op(op, type_.format, Rounding(rounding_.value_or(0)), a, b, c);
+    const Rounding rounding = Rounding(rounding_.value_or(0));
+    const Value result = ir_.float_op(op, type_.format, rounding, a, b, c);
+    if (!flushes_ || op == Op::FloatAdd || op == Op::FloatSqrt) return result;
+    // .ftz rounds as if exponents had no lower limit, so what only the subnormals' coarser spacing
+    // would round up to the least normal number is flushed.
+    const auto doubled = [&](Value value) {
+      return value.width ? ir_.float_op(Op::FloatAdd, type_.format, Rounding::Nearest, value, value) : value;
+    };
+    const Value least = constant(1ULL << layout_.fraction_bits, type_.width);
+    const Value twice = ir_.magnitude(ir_.float_op(op, type_.format, rounding, doubled(a), b, doubled(c)));
+    const Value tiny = ir_.both(ir_.equal(ir_.magnitude(result), least), ir_.less(twice, ir_.add(least, least)));
+    return ir_.select(tiny, ir_.binary(Op::And, result, layout_.sign()), result);
   }
   bool may_fuse() const { return !rounding_ && !saturates_ && type_.lanes == 1; }
 

@@ -40,7 +40,7 @@ class Parser {
       if (in_.integer() != 64) in_.fail("only .address_size 64 is supported");
     } else if (in_.accept_word(".file")) {
       const uint32_t index = in_.integer();
-      module_.files[index] = in_.quoted();
+      module_.files[index] = escaped_string();
       while (in_.accept(",")) in_.integer();
     } else if (in_.accept_word(".section")) {
       in_.take_until("}");
@@ -66,6 +66,16 @@ class Parser {
   void skip_statement() {
     in_.take_until(";");
     in_.expect(";");
+  }
+
+  // As written, so that it can be printed again.
+  std::string_view escaped_string() {
+    const std::string_view rest = in_.rest();
+    if (!rest.starts_with('"')) in_.fail_expecting("a quoted string");
+    size_t end = 1;
+    while (end < rest.size() && rest[end] != '"') end += rest[end] == '\\' ? 2 : 1;
+    if (end >= rest.size()) in_.fail("this string is never closed");
+    return in_.take(end + 1).substr(1, end - 1);
   }
 
   std::vector<Declaration> parameter_list() {

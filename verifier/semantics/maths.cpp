@@ -95,7 +95,10 @@ uint64_t host_maths(MathsId function, Format format, uint64_t a, uint64_t b) {
 Approximation::Approximation(MathsId function, Format format, uint64_t a, uint64_t b) : format_(format) {
   const Function& entry = functions[function];
   const FloatLayout layout = layout_of(format);
-  const long double x = decode(a, format), y = decode(b, format), exact = entry.exact(x, y);
+  const long double x = decode(a, format), y = decode(b, format);
+  // div.approx multiplies by a reciprocal, which is 0 for a huge divisor.
+  const bool infinity_by_zero = entry.error == Error::Division && std::isinf(x) && std::fabs(y) > std::exp2(126.0L);
+  const long double exact = infinity_by_zero ? NAN : entry.exact(x, y);
   nearest_ = encode(exact, format);
   first_ = last_ = position_of(nearest_, layout);
   // The manuals give exact results for these arguments.
