@@ -28,9 +28,8 @@ Candidates::Candidates(Argument& argument)
   for (unsigned round = 0; round < rounds_of_carrying; ++round)
     for (const Transition& step : system_.transitions)
       if (!step.fault) carry_forwards(step);
-  for (const Transition& step : system_.transitions)
-    if (!step.fault) carry_backwards(step);
   for (uint32_t cell = 0; cell < system_.cells.size(); ++cell) describe_cell(cell);
+  carry_backwards();
   for (uint32_t location = 0; location < system_.locations.size(); ++location) relate_values(location);
 }
 
@@ -103,14 +102,29 @@ void Candidates::carry_forwards(const Transition& step) {
   }
 }
 
-// What a later step tests, as this one would have to ensure it.
-void Candidates::carry_backwards(const Transition& step) {
-  for (const Transition& next : system_.transitions)
-    if (next.from == step.to && next.fault) add_atoms(step.from, system_.after(step.updates, next.guard));
-  if (step.writes)
-    for (const Value atom : std::vector(global_.atoms))
-      if (const Value earlier = system_.after(step.updates, atom); system_.cells_in(earlier).empty())
-        add(step.from, earlier);
+// What must hold ahead of `step`, and of the steps before it, for `atom` to hold after it.
+void Candidates::pull_back(const Transition& step, Value atom, unsigned steps_left) {
+  const Value earlier = system_.after(step.updates, atom);
+  if (!add(step.from, earlier) || steps_left == 0) return;
+  for (const Transition& previous : system_.transitions)
+    if (previous.to == step.from) pull_back(previous, earlier, steps_left - 1);
+}
+
+void Candidates::carry_backwards() {
+  const std::vector<Value> global = global_.atoms;
+  const bool asserts =
+      std::ranges::any_of(system_.transitions, [](const Transition& step) { return step.fault && step.fault->kind; });
+  for (const Transition& step : system_.transitions) {
+    if (step.fault) continue;
+    for (const Transition& next : system_.transitions)
+      if (next.from == step.to && next.fault)
+        for (const Value atom : atoms_of(terms_, next.guard)) pull_back(step, atom, rounds_of_carrying);
+    for (const Value atom : global) {
+      if (!step.writes) break;
+      if (asserts && system_.cells_in(atom).size() > 1) pull_back(step, atom, 1);
+      else if (system_.cells_in(system_.after(step.updates, atom)).empty()) pull_back(step, atom, 0);
+    }
+  }
 }
 
 void Candidates::describe_value(uint32_t location, Value value) {

@@ -27,7 +27,8 @@ class Candidates {
   void add_atoms(uint32_t location, Value condition);
   void collect_conditions();
   void carry_forwards(const Transition& step);
-  void carry_backwards(const Transition& step);
+  void carry_backwards();
+  void pull_back(const Transition& step, Value atom, unsigned steps_left);
   void describe_cell(uint32_t cell);
   void describe_value(uint32_t location, Value value);
   void relate(uint32_t location, Value a, Value b);

@@ -16,21 +16,71 @@ Value is_finite(Terms& terms, Value value, Format format) {
   return terms.less(terms.magnitude(value), constant(layout_of(format).infinity(), value.width));
 }
 
-// No operation on finite floats in these terms rounds, overflows or flushes to zero.
-Value arithmetic_is_exact(Argument& argument, const std::vector<Value>& roots, Format format) {
-  Terms& terms = argument.terms;
-  Value exact = truth(true);
+std::vector<Value> parts_of(const Terms& terms, const std::vector<Value>& roots) {
   std::set<uint32_t> seen;
   std::vector<Value> parts;
   for (const Value root : roots)
     terms.walk(
         root, [&](Value term) { return seen.contains(term.id); },
         [&](Value term) { seen.insert(term.id), parts.push_back(term); });
-  for (const Value term : parts) {
+  return parts;
+}
+
+bool flushes(Terms& terms, Value term, Format format) {
+  return terms.is(term, Op::Select) && term.width == layout_of(format).width() &&
+         terms.flush_subnormal(terms[term].operands[2], format) == term;
+}
+
+// Floats that are whole numbers, from 0 up to where the format starts to skip some.
+struct Counts {
+  Terms& terms;
+  Format format;
+
+  Value fits(Value number) const {
+    return terms.less(number, constant((2ULL << layout_of(format).fraction_bits) + 1, 64));
+  }
+  Value number(Value count) const {
+    return terms.apply({Op::FloatToUnsigned, 64, count.width, format, format, Rounding::Zero}, count);
+  }
+  Value is_count(Value value) const {
+    const Value back = terms.apply({Op::UnsignedToFloat, value.width, 64, format, format}, number(value));
+    return terms.both(fits(number(value)), terms.float_equal(back, value, format));
+  }
+  // Whether all are counts, and their sum.
+  std::pair<Value, Value> total(const Held& values) const {
+    Value all = truth(true), sum = constant(0, 64);
+    for (const Value value : values) {
+      sum = terms.add(sum, number(value));
+      all = terms.both(all, terms.both(is_count(value), fits(sum)));
+    }
+    return {all, sum};
+  }
+  // What IEEE 754 says of these terms: zero is a count, no count is subnormal, and counts add exactly.
+  Value lemmas(const std::vector<Value>& roots) const {
+    Value known = truth(true);
+    const auto lemma = [&](Value premise, Value conclusion) {
+      known = terms.both(known, terms.implies(premise, conclusion));
+    };
+    for (const Value term : parts_of(terms, roots)) {
+      const auto [operation, operands] = terms[term];
+      if (term.width != layout_of(format).width()) continue;
+      lemma(terms.equal(terms.magnitude(term), 0), terms.both(is_count(term), terms.equal(number(term), 0)));
+      if (flushes(terms, term, format)) lemma(is_count(operands[2]), terms.equal(term, operands[2]));
+      if (operation.op != Op::FloatAdd) continue;
+      const auto [are_counts, sum] = total({operands[0], operands[1]});
+      lemma(are_counts, terms.both(is_count(term), terms.equal(number(term), sum)));
+    }
+    return known;
+  }
+};
+
+// No operation on finite floats in these terms rounds, overflows or flushes to zero.
+Value arithmetic_is_exact(Argument& argument, const std::vector<Value>& roots, Format format) {
+  Terms& terms = argument.terms;
+  Value exact = truth(true);
+  for (const Value term : parts_of(terms, roots)) {
     const auto [operation, operands] = terms[term];
-    if (operation.op == Op::Select && term.width == layout_of(format).width() &&
-        terms.flush_subnormal(operands[2], format) == term)
-      exact = terms.both(exact, terms.equal(term, operands[2]));
+    if (flushes(terms, term, format)) exact = terms.both(exact, terms.equal(term, operands[2]));
     const Value real = rounds(operation.op) ? argument.theory.gives_real_result(term) : truth(true);
     if (real.known()) continue;
     Value finite = truth(true);
@@ -39,6 +89,12 @@ Value arithmetic_is_exact(Argument& argument, const std::vector<Value>& roots, F
     exact = terms.both(exact, terms.implies(finite, terms.both(real, is_finite(terms, term, operation.target))));
   }
   return exact;
+}
+
+Value folded(Terms& terms, Fold fold, const Held& values) {
+  Value all = values[0];
+  for (size_t i = 1; i < values.size(); ++i) all = fold.apply(terms, all, values[i]);
+  return all;
 }
 
 class Search {
@@ -120,17 +176,21 @@ class Search {
     if (std::ranges::is_permutation(after, before)) return result;
     const Fold fold = law_.fold;
     if (fold.update != Update::FloatAdd) {
-      const auto folded = [&](const Held& values) {
-        Value all = values[0];
-        for (size_t i = 1; i < values.size(); ++i) all = fold.apply(terms_, all, values[i]);
-        return all;
-      };
-      result.goal = fold.agree(terms_, folded(after), folded(before));
+      result.goal = fold.agree(terms_, folded(terms_, fold, after), folded(terms_, fold, before));
       return result;
     }
     std::vector<Value> roots = argument_.known(step);
     roots.insert(roots.end(), after.begin(), after.end());
     roots.insert(roots.end(), before.begin(), before.end());
+    if (!claimed_) {
+      // main() sees IEEE's sum, which is the same in any order if the parts and the whole are counts.
+      const Counts counts{terms_, fold.format};
+      const auto [were_counts, earlier] = counts.total(before);
+      const auto [are_counts, later] = counts.total(after);
+      result.premise = terms_.both(counts.lemmas(roots), were_counts);
+      result.goal = terms_.both(are_counts, terms_.equal(earlier, later));
+      return result;
+    }
     result.over_reals = true;
     result.premise = arithmetic_is_exact(argument_, roots, fold.format);
     result.goal = argument_.theory.same_real_sum(after, before, fold.format);
@@ -175,8 +235,9 @@ class Search {
   uint32_t furthest_location_ = 0, furthest_failure_ = 0;
 };
 
-Value fold_over_launch(System& system, const Conservation& law, const Deadline& deadline) {
-  Value all = system.cells[law.cell].initial;
+// The cell's first value, and what each thread of the launch as written starts out with.
+Held first_values(System& system, const Conservation& law, const Deadline& deadline) {
+  Held all{system.cells[law.cell].initial};
   for (uint32_t thread = 0; thread < system.launch.shape.threads(); ++thread) {
     if (thread % 1024 == 0) deadline.check();
     Terms::Substitution own;
@@ -185,7 +246,7 @@ Value fold_over_launch(System& system, const Conservation& law, const Deadline& 
     for (const Transition& step : system.transitions)
       if (step.from == entry && !step.fault && system.terms.substitute(step.guard, own).is(1))
         for (const Value held : law.held[step.to])
-          all = law.fold.apply(system.terms, all, system.terms.substitute(system.after(step.updates, held), own));
+          all.push_back(system.terms.substitute(system.after(step.updates, held), own));
   }
   return all;
 }
@@ -221,11 +282,14 @@ std::optional<FinalValue> find_final_value(Argument& argument, uint32_t cell) {
                               Update::MinSigned, Update::Or,          Update::And,         Update::Xor};
   if (value.width >= 32)
     updates.insert(argument.wording.is_float(value) ? updates.begin() : updates.end(),
-                   {Update::FloatMax, Update::FloatMin});
+                   {Update::FloatMax, Update::FloatMin, Update::FloatAdd});
   for (const Update update : updates) {
     const Fold fold{update, value.width == 64 ? Format::Double : Format::Single};
-    if (const auto law = Search(argument, cell, fold, false).run())
-      return FinalValue{fold, fold_over_launch(argument.system, *law, argument.deadline)};
+    const auto law = Search(argument, cell, fold, false).run();
+    if (!law) continue;
+    const Held parts = first_values(argument.system, *law, argument.deadline);
+    if (update != Update::FloatAdd || Counts{argument.terms, fold.format}.total(parts).first.is(1))
+      return FinalValue{fold, folded(argument.terms, fold, parts)};
   }
   return std::nullopt;
 }

@@ -43,13 +43,12 @@ bool Kernel::can_sample(const LaunchShape& shape) {
 }
 
 std::vector<Effort> Kernel::efforts() {
-  std::vector<Effort> all{{}, {.disjunctions = true}};
   const bool rounding = std::ranges::any_of(system().kernel().code, [](const Instruction& one) {
     return (one.code == Opcode::Compute && rounds(one.operation.op)) ||
            (one.code == Opcode::Atomic && one.access.is_float);
   });
-  if (rounding) all.insert(all.begin() + 1, {.roundings = smt::Roundings::Ieee});
-  return all;
+  const Effort least{}, ieee{.roundings = smt::Roundings::Ieee}, wider{.disjunctions = true};
+  return rounding ? std::vector{least, ieee, wider} : std::vector{least, wider};
 }
 
 void Kernel::require_an_execution(const LaunchShape& shape, const Deadline& deadline) {

@@ -146,7 +146,11 @@ std::vector<std::string> Proof::tell_facts() const {
   for (const View* view : argument.views())
     for (const Fact& fact : view->facts) {
       if (!fact.needed) continue;
-      if (fact.kind == Fact::Global)
+      // The paths through `&&` and `||` make a formula that reads worse than its source.
+      if (fact.stated != none && atoms_of(argument.terms, fact.body).size() > 1)
+        rows.push_back("the invariant at " +
+                       argument.system.program.where(argument.system.invariants[fact.stated].site) + " (as stated)");
+      else if (fact.kind == Fact::Global)
         rows.push_back(wording.show(fact.body) + (fact.stated == none ? "" : " (as stated)"));
       if (fact.kind == Fact::Local) places_of[wording.show(fact.body)].push_back(wording.location(fact.at));
       if (fact.kind != Fact::Exclusion) continue;
@@ -193,8 +197,8 @@ void Proof::tell_conservation(const Conservation& law, Section& section) {
   for (const auto& [held, places] : places_of)
     parts.push_back(fmt::format("the {} of {} over threads at {}", noun, held, listed(places, "or")));
   section.paragraphs.push_back(
-      {fmt::format("Conservation. {} is always the {} of {} and the contributions so far. No thread holds anything at "
-                   "the end, so then {} is. "
+      {fmt::format("Conservation. {} is always the {} of {} and the contributions so far. At the end no thread holds "
+                   "anything, so {} alone is. "
                    "Each step keeps it, because what is there after the step equals what was there or came in:",
                    folded(law.fold, parts), noun, wording.bits(cell.value, cell.initial.bits), cell.name)});
   for (uint32_t step = 0; step < system.transitions.size(); ++step) {

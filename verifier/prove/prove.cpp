@@ -13,8 +13,9 @@ namespace warpproof::prove {
 namespace {
 
 // Shares of --timeout.
-constexpr double first_proof_share = 0.5, later_proof_share = 0.04, search_share = 0.04;
-constexpr uint32_t each_count_up_to = 6, most_sampled = 1100, most_sampled_with_invariants = 40, most_checked = 32;
+constexpr double first_proof_share = 0.5, later_proof_share = 0.04, sampling_share = 0.2, first_search_share = 0.1,
+                 search_share = 0.04;
+constexpr uint32_t each_count_up_to = 8, most_sampled = 2048, most_sampled_with_invariants = 32, most_checked = 32;
 
 std::string plural(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -35,15 +36,17 @@ class Prover {
       Kernel& kernel = kernel_.emplace(task_, Launches::AnySize);
       resizable_ = !kernel.launches_again() && kernel.launch().shape.cluster.count() == 1 && !passes_own_size();
       const std::vector<Effort> all = kernel.efforts();
+      buffer_ = kernel.system().buffer;
+      resizable_ &= buffer_.empty();
       obstacle_ = host_obstacle(without_host_claims(*subject_.program), kernel.system(), {}, task_);
       if (obstacle_.empty()) efforts = all;
     });
     if (!efforts.empty() && !try_proof(efforts[0], first_proof_share) && resizable_) attempt([&] { sample(); });
-    if (!proved_) check_counts(fault_ ? fault_threads_ - 1 : 2);
+    if (!proved_) fault_ ? check_counts(fault_threads_ - 1, search_share) : check_counts(2, first_search_share);
     for (size_t i = 1; i < efforts.size() && !proved_ && !fault_; ++i) try_proof(efforts[i], later_proof_share);
     if (proved_ && obstacle_.empty()) return;
     if (!fault_) check_as_written();
-    if (!fault_ && !proved_) check_counts(most_checked);
+    if (!fault_ && !proved_) check_counts(most_checked, search_share);
     report();
   }
 
@@ -105,7 +108,7 @@ class Prover {
     proved_ = attempt([&] {
       proof.emplace(kernel.system_for_proofs(), effort, deadline).prove_everything(task_.options);
       const LaunchShape& written = kernel.launch().shape;
-      kernel.require_an_execution(written.grid.count() * written.block.count() <= most_checked ? written : sized(1, 1),
+      kernel.require_an_execution(written.grid.count() * written.block.count() <= most_sampled ? written : sized(1, 1),
                                   deadline);
       result_.sections = {proof.value().tell()};
     });
@@ -115,9 +118,8 @@ class Prover {
     obstacle_ = host_obstacle(*subject_.program, kernel.system(), {}, task_);
     proof->list_assumptions(result_);
     kernel.list_accepted_races(result_);
-    result_.assume(
-        "the kernel's arguments and the memory at its launch are as main() makes them, and it uses no axis of the grid "
-        "or block, other than x, that main() leaves at 1");
+    result_.assume("the kernel's arguments and the memory at its launch are as main() makes them");
+    result_.assume("a y or z extent that is 1 in main()'s launch stays 1");
     if (auto section =
             kernel.can_sample(sized(3, 1)) ? Sampler(kernel.system(), task_.deadline).order_dependence() : std::nullopt)
       result_.sections.push_back(std::move(*section));
@@ -146,8 +148,8 @@ class Prover {
   // Small counts one by one; then doubling, and halving back to the first that fails.
   void sample() {
     System& system = kernel_.value().system();
-    const Deadline deadline = share(search_share);
-    Sampler sampler(system, deadline);
+    const Deadline deadline = share(sampling_share);
+    Sampler sampler(system, deadline, task_.options.scheduler);
     const uint32_t most = system.invariants.empty() ? most_sampled : most_sampled_with_invariants;
     for (uint32_t count = 1; !sample_at(sampler, count);
          count = count < each_count_up_to ? count + 1 : std::min(2 * count, most))
@@ -160,7 +162,8 @@ class Prover {
     CheckOptions options = task_.options;
     options.timeout = deadline.remaining();
     if (options.scheduler == Scheduler::Default) options.scheduler = Scheduler::Cuda;
-    Result checked = check(subject, options);
+    Result checked;
+    attempt([&] { checked = check(subject, options); });
     const auto is_about_sizes = [&](const Finding& finding) {
       return !as_written &&
              (finding.kind == FindingKind::OutOfBounds || finding.kind == FindingKind::UninitializedRead ||
@@ -172,12 +175,13 @@ class Prover {
       return resizable_ = false;
     }
     if (!std::ranges::all_of(checked.findings, &Finding::accepted)) note_fault(std::move(checked.findings), shape);
+    right_as_written_ |= as_written && checked.verdict == Verdict::Verified;
     return checked.complete;
   }
 
   // Every execution, at growing counts.
-  void check_counts(uint32_t most) {
-    const Deadline deadline = share(search_share);
+  void check_counts(uint32_t most, double fraction) {
+    const Deadline deadline = share(fraction);
     const auto resized = [&](const std::shared_ptr<const Program>& program, const LaunchShape& shape) {
       return program ? std::make_shared<const Program>(
                            with_launch_size(without_host_claims(*program), shape.grid, shape.block))
@@ -200,9 +204,13 @@ class Prover {
 
   void report() {
     const std::string checked =
-        checked_ == 0 ? "" : "every execution is right with up to " + plural(checked_, "thread");
+        checked_ == 0 ? "" : "no execution fails a claim with up to " + plural(checked_, "thread");
     if (!fault_) {
       result_.reason = proved_ ? obstacle_ : "no proof was found: " + obstacle_;
+      if (!proved_ && !buffer_.empty())
+        result_.reason += "; the buffer " + buffer_ +
+                          " is indexed by the thread, so it needs a claim that holds for every size of launch";
+      if (right_as_written_) result_.notes.emplace_back("the launch as written is verified");
       if (!checked.empty()) result_.notes.push_back(checked);
       if (sampled_ > checked_)
         result_.notes.push_back("random runs with up to " + plural(sampled_, "thread") + " showed no fault");
@@ -228,9 +236,9 @@ class Prover {
   Result& result_;
   std::optional<Kernel> kernel_;
   std::optional<LaunchShape> fault_;
-  std::string obstacle_;
+  std::string obstacle_, buffer_;
   uint32_t fault_threads_ = 0, checked_ = 0, sampled_ = 0;
-  bool resizable_ = false, proved_ = false, as_written_ = false;
+  bool resizable_ = false, proved_ = false, as_written_ = false, right_as_written_ = false;
 };
 
 }  // namespace

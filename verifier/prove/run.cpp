@@ -4,6 +4,12 @@
 
 namespace warpproof::prove {
 
+namespace {
+
+bool is_subnormal(Terms& terms, Value value, Format format) { return terms.flush_subnormal(value, format) != value; }
+
+}  // namespace
+
 Run::Run(System& system, const LaunchShape& shape) : system_(system), terms_(system.terms), shape_(shape) {
   State::Thread first;
   for (const Value variable : system.locations[entry].variables)
@@ -28,12 +34,14 @@ Value Run::is_enabled(const Move& move) {
   return terms_.substitute(system_.transitions[move.step].guard, values);
 }
 
-// A result is exact if rounding it up and down agree.
+// A result is exact if rounding it up and down agree. Atomics flush subnormals, so those count as rounded.
 void Run::note_roundings(Value term, Terms::Substitution& values) {
   for (const Value part : terms_.subterms(term)) {
     auto [operation, operands] = terms_[part];
     if (operation.op < Op::FloatAdd || operation.op > Op::FloatToFloat) continue;
     for (Value& operand : operands) operand = terms_.substitute(operand, values);
+    for (unsigned i = 0; i < arity(operation.op); ++i) rounded_ |= is_subnormal(terms_, operands[i], operation.format);
+    rounded_ |= is_subnormal(terms_, terms_.substitute(part, values), operation.target);
     const auto towards = [&, &operation = operation, &operands = operands](Rounding rounding) {
       operation.rounding = rounding;
       return terms_.apply(operation, operands[0], operands[1], operands[2]);
@@ -87,13 +95,9 @@ std::optional<Finding> Run::broken_claim(const Wording& wording) {
   for (const auto& [index, expected] : expected_) {
     const Cell& cell = system_.cells[index];
     const Fold fold = cell.claim.value();
-    // A sum is claimed over the reals, so rounding, infinities, NaNs and flushing excuse it.
-    const auto is_ordinary = [&](Value value) {
-      const FloatLayout layout = layout_of(fold.format);
-      return (value.bits & layout.infinity()) != layout.infinity() &&
-             terms_.flush_subnormal(value, fold.format) == value;
-    };
-    const bool excused = fold.update == Update::FloatAdd && (rounded_ || !is_ordinary(expected));
+    // A sum is claimed over the reals, so rounding, infinities and NaNs excuse it.
+    const uint64_t infinity = layout_of(fold.format).infinity();
+    const bool excused = fold.update == Update::FloatAdd && (rounded_ || (expected.bits & infinity) == infinity);
     if (excused || fold.agree(terms_, state.cells[index], expected).is(1)) continue;
     return Finding{FindingKind::Invariant,
                    "the final value is not the fold of the contributions",
@@ -121,7 +125,48 @@ std::optional<Finding> Run::fault(const Wording& wording) {
   return found;
 }
 
-void Run::describe(const Move& move, const Wording& wording, std::vector<Step>& steps) {
+namespace {
+
+// Relations take quadratic space, so a longer execution's graph holds only its start.
+constexpr size_t max_events = 1500;
+
+// Returns the access's first event. A location's first access also adds its initial write.
+uint32_t add_events(Witness& witness, const Instruction& access, uint32_t thread, uint32_t location,
+                    const std::string& name, const std::string& old, const std::string& now) {
+  std::vector<Event>& events = witness.graph.events;
+  const auto add = [&](Event event, const std::string& value) {
+    if (event.atomic) event.access.order = order_of_half(event.access.order, event.kind);
+    events.push_back(event);
+    witness.event_labels.push_back(show_event(event, name, value));
+  };
+  if (std::ranges::count(events, location, &Event::location) == 0)
+    add({.kind = EventKind::Write, .location = location}, old);
+  const uint32_t first = events.size();
+  const bool atomic = access.code == Opcode::Atomic;
+  if (access.code != Opcode::Store) add({EventKind::Read, access.access, thread, location, access.site, atomic}, old);
+  if (access.code != Opcode::Load) add({EventKind::Write, access.access, thread, location, access.site, atomic}, now);
+  return first;
+}
+
+// In an interleaving each read returns the latest write.
+void relate_in_order(Graph& graph) {
+  graph.reset_relations();
+  std::map<uint32_t, std::vector<uint32_t>> writes;
+  for (uint32_t event = 0; event < graph.events.size(); ++event) {
+    std::vector<uint32_t>& earlier = writes[graph.events[event].location];
+    if (graph.events[event].kind == EventKind::Read) {
+      graph[Choice::ReadsFrom].add(earlier.back(), event);
+      continue;
+    }
+    for (const uint32_t write : earlier) graph[Choice::Coherence].add(write, event);
+    earlier.push_back(event);
+  }
+}
+
+}  // namespace
+
+void Run::describe(const Move& move, const Wording& wording, Witness& witness) {
+  std::vector<Step>& steps = witness.steps;
   const Transition& step = system_.transitions[move.step];
   const State before = {state.cells, {state.threads[move.thread]}};
   take(move);
@@ -134,6 +179,8 @@ void Run::describe(const Move& move, const Wording& wording, std::vector<Step>& 
                          ? show_update(cell.name, old, now)
                          : fmt::format("{} {} = {}", step.writes ? "write" : "read", cell.name, now)});
     if (old != now) steps.back().changes.emplace_back(cell.name, now);
+    if (witness.graph.events.size() < max_events)
+      steps.back().event = add_events(witness, *step.access, move.thread, step.cell, cell.name, old, now);
   }
   for (size_t i = 0; i < step.inputs.size(); ++i)
     steps.push_back(
@@ -147,17 +194,22 @@ void Run::describe(const Move& move, const Wording& wording, std::vector<Step>& 
                      system_.locations[step.from == entry ? step.to : step.from].site,
                      name + " = " + value,
                      no_event,
-                     {{name, value}}});
+                     {{witness.threads[move.thread] + ": " + name, value}}});
   }
-  if (step.fault) steps.push_back({move.thread, step.fault->site, "fails"});
+  if (step.fault) return steps.push_back({move.thread, step.fault->site, "fails"});
+  for (size_t index = 0; index < system_.invariants.size() && !steps.empty(); ++index)
+    steps.back().changes.emplace_back(fmt::format("invariant {}", index + 1),
+                                      value_of(system_.invariants[index]).is(0) ? "fails" : "holds");
 }
 
 std::shared_ptr<Witness> Run::witness(const Wording& wording) const {
   auto witness = std::make_shared<Witness>();
   for (uint32_t thread = 0; thread < state.threads.size(); ++thread)
-    witness->threads.push_back(shape_.thread_name(thread));
+    witness->threads.push_back(shape_.thread_name(thread)),
+        witness->graph.threads.push_back(shape_.placement(thread, 0));
   Run replay(system_, shape_);
-  for (const Move& move : moves) replay.describe(move, wording, witness->steps);
+  for (const Move& move : moves) replay.describe(move, wording, *witness);
+  relate_in_order(witness->graph);
   return witness;
 }
 

@@ -46,7 +46,7 @@ class Run {
  private:
   std::optional<Finding> broken_claim(const Wording& wording);
   void note_roundings(Value term, Terms::Substitution& values);
-  void describe(const Move& move, const Wording& wording, std::vector<Step>& steps);
+  void describe(const Move& move, const Wording& wording, Witness& witness);
 
   System& system_;
   Terms& terms_;

@@ -12,6 +12,7 @@ namespace warpproof::prove {
 namespace {
 
 constexpr unsigned draws_per_step = 24, threads_per_size = 1200, most_runs = 300, most_recurrences_tried = 6;
+constexpr unsigned most_faults_compared = 8;
 constexpr size_t moves_per_thread = 48, warm_up_rounds = 6, longest_period = 12, most_threads_in_a_cycle = 8;
 constexpr double infinity = std::numeric_limits<double>::infinity(),
                  not_a_number = std::numeric_limits<double>::quiet_NaN();
@@ -39,8 +40,17 @@ std::optional<std::vector<Value>> difference(Terms& terms, State first, State se
 }  // namespace
 
 // NOLINTNEXTLINE(bugprone-random-generator-seed): the same file must give the same report.
-Sampler::Sampler(System& system, const Deadline& deadline)
-    : system_(system), terms_(system.terms), deadline_(deadline), wording_(system) {}
+Sampler::Sampler(System& system, const Deadline& deadline, Scheduler scheduler)
+    : system_(system),
+      terms_(system.terms),
+      deadline_(deadline),
+      may_starve_(scheduler == Scheduler::Unfair),
+      wording_(system) {
+  for (const Transition& step : system.transitions)
+    for (const Value term : terms_.subterms(step.guard))
+      for (const Value operand : terms_[term].operands)
+        if (term.width == 1 && operand.known() && operand.bits > 1) thresholds_.push_back(operand);
+}
 
 smt::Theory& Sampler::theory() { return theory_ ? *theory_ : theory_.emplace(terms_); }
 
@@ -55,10 +65,13 @@ Value Sampler::draw(const Input& input) {
   const unsigned width = input.value.width;
   const auto pick = [&](const auto& values) { return values[random_() % std::size(values)]; };
   const bool edge = edges_ && random_() % 2;
+  if (edge && pool_.empty() && !thresholds_.empty() && random_() % 2)
+    if (const Value threshold = pick(thresholds_); threshold.width == width)
+      return terms_.add(threshold, random_() % 3 - 1);
   if (input.is_float) {
     static const Pool ordinary{1, 2, 3, 5, 8, -2, -3, 0},
-        special{-0.0, not_a_number, -not_a_number, infinity, -infinity, 0.5, -0.5, 1e30, -1e30};
-    const double number = pick(!pool_.empty() ? pool_ : edge && !system_.claims_float_sum() ? special : ordinary);
+        special{-0.0, not_a_number, -not_a_number, infinity, -infinity, 0.5, -0.5, 3e38, -3e38, 1e-30};
+    const double number = pick(!pool_.empty() ? pool_ : edge ? special : ordinary);
     const Format format = width == 64 ? Format::Double : Format::Single;
     return constant((encode(number, format) & low_bits(width - 1)) | uint64_t(std::signbit(number)) << (width - 1),
                     width);
@@ -153,13 +166,15 @@ std::optional<Finding> Sampler::recurrent_set(const Run& run, const LaunchShape&
   const auto describe = [&](Value variable, Value value, const std::string& owner) {
     if (const int64_t stride = to_signed(strides[index++].bits, value.width))
       members.push_back(
-          fmt::format("{}{} = {} {:+}k", owner, wording_.show(variable), wording_.bits(variable, value.bits), stride));
+          fmt::format("{}{} = {} {} {}k", owner, wording_.show(variable), wording_.bits(variable, value.bits),
+                      stride < 0 ? '-' : '+',
+                      stride == 1 || stride == -1 ? "" : std::to_string(stride < 0 ? -uint64_t(stride) : stride)));
   };
   for (size_t cell = 0; cell < first.cells.size(); ++cell) describe(system_.cells[cell].value, first.cells[cell], "");
   for (uint32_t thread = 0; thread < first.threads.size(); ++thread) {
     for (const auto& [variable, value] : first.threads[thread].values)
       describe(variable, value, shape.thread_name(thread) + "'s ");
-    if (run.is_running(thread))
+    if (std::ranges::count(std::span(run.moves).subspan(stem, length), thread, &Move::thread) > 0)
       finding.places.push_back(
           {system_.locations[first.threads[thread].location].site, shape.thread_name(thread) + " stays in this loop"});
   }
@@ -176,15 +191,17 @@ std::optional<Finding> Sampler::recurrent_set(const Run& run, const LaunchShape&
   return finding;
 }
 
-// Every thread that is left gets a turn in each round, so any scheduler allows the cycle.
+// Every thread that is left gets a turn in each round, unless the scheduler may starve all but one.
 std::optional<Finding> Sampler::find_recurrence(Run& run, const LaunchShape& shape) {
   std::vector<std::pair<State, size_t>> rounds;
+  const uint32_t favoured = may_starve_ && random_() % 2 ? random_() % run.state.threads.size() : none;
   while (rounds.size() <= warm_up_rounds + 2 * longest_period) {
     const size_t before = run.moves.size();
     rounds.emplace_back(run.state, before);
     for (uint32_t thread = 0; thread < run.state.threads.size(); ++thread) {
       if (run.state.threads[thread].location == none) return std::nullopt;
-      if (run.is_running(thread) && !advance(run, thread)) return std::nullopt;
+      if (run.is_running(thread) && (favoured == none || favoured == thread) && !advance(run, thread))
+        return std::nullopt;
     }
     if (run.moves.size() == before) return std::nullopt;
   }
@@ -209,11 +226,12 @@ std::optional<Finding> Sampler::find_fault(const LaunchShape& shape, bool only_e
   std::optional<Finding> shortest, endless;
   pool_.clear();
   recurrences_tried_ = 0;
-  for (unsigned attempt = 0; attempt < runs && !only_endless; ++attempt) {
+  for (unsigned attempt = 0, faults = 0; attempt < runs && !only_endless; ++attempt) {
     edges_ = attempt >= runs / 2;
-    if (shortest && attempt == runs / 2) break;
+    if (faults == most_faults_compared || (shortest && attempt == runs / 2)) break;
     Run run(system_, shape);
     auto found = play(run, moves_per_thread * threads, attempt % (runs / 2) == 0 ? 16 : attempt % 4 * 4);
+    faults += found.has_value();
     if (found && (!shortest || found->witness->steps.size() < shortest->witness->steps.size()))
       shortest = std::move(found);
   }

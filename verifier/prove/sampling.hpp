@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "verifier/check/options.hpp"
 #include "verifier/prove/run.hpp"
 #include "verifier/smt/theory.hpp"
 
@@ -10,7 +11,7 @@ namespace warpproof::prove {
 
 class Sampler {
  public:
-  Sampler(System& system, const Deadline& deadline);
+  Sampler(System& system, const Deadline& deadline, Scheduler scheduler = Scheduler::Fair);
 
   // A failed claim, or a recurrent set: states that the threads can go round for ever.
   std::optional<Finding> find_fault(const LaunchShape& shape, bool only_endless = false);
@@ -39,7 +40,9 @@ class Sampler {
   System& system_;
   Terms& terms_;
   const Deadline& deadline_;
+  const bool may_starve_;
   const Wording wording_;
+  std::vector<Value> thresholds_;  // the constants that the kernel compares with
   std::optional<smt::Theory> theory_;
   std::mt19937_64 random_;
   Pool pool_;

@@ -36,14 +36,15 @@ void settle_by_proof(const Task& task, Kernel& kernel, Result& result) {
 void settle_in_time(const Task& task, Result& result) {
   Kernel kernel(task, Launches::AsWritten);
   const LaunchShape& shape = kernel.launch().shape;
-  // A fault that every thread's first step meets is one that no invariant will rule out.
+  // No invariant rules out a fault in every thread's first step.
   for (const Transition& step : kernel.system().transitions)
     if (step.fault && step.from == entry && step.guard.is(1)) throw Unproved(step.fault->message);
   try {
     settle_by_proof(task, kernel, result);
   } catch (const Unproved&) {
-    auto endless =
-        kernel.can_sample(shape) ? Sampler(kernel.system(), task.deadline).find_fault(shape, true) : std::nullopt;
+    auto endless = kernel.can_sample(shape)
+                       ? Sampler(kernel.system(), task.deadline, task.options.scheduler).find_fault(shape, true)
+                       : std::nullopt;
     if (!endless || !host_interference(task, kernel.system()).empty()) throw;
     result.add(std::move(*endless));
     result.terminates = false;

@@ -7,12 +7,21 @@ namespace warpproof::prove {
 namespace {
 
 constexpr size_t max_paths = 1024, max_cells = 32, max_elements = 1024;
+constexpr uint32_t max_depth = 64;
 // A loop with a fixed count is run through, unless the step grows longer than this.
 constexpr uint64_t max_step_instructions = 20'000;
 const std::string uninitialised = "this may use a value that was never initialised";
 
 bool is_index(Special which) {
   return which <= Special::ThreadZ || (which >= Special::BlockX && which <= Special::BlockZ);
+}
+
+// Debug builds pass a truth value as a choice of two numbers. Computing on each keeps it plain.
+Value compute(Terms& terms, Operation operation, Value a, Value b, Value c) {
+  if (terms.is(a, Op::Select) && b.known() && c.known())
+    if (const auto [condition, yes, no] = terms[a].operands; yes.known() && no.known())
+      return terms.select(condition, terms.apply(operation, yes, b, c), terms.apply(operation, no, b, c));
+  return terms.apply(operation, a, b, c);
 }
 
 }  // namespace
@@ -109,10 +118,29 @@ Value Stepper::special(Special which) {
   return value;
 }
 
+// The result of a long computation stands as any value, which keeps Z3's formulas small.
+Value Stepper::shallow(Path& path, Value term) {
+  depths_.resize(terms_.size());
+  terms_.walk(
+      term, [&](Value part) { return depths_[part.id] > 0; },
+      [&](Value part) {
+        for (const Value operand : terms_[part].operands)
+          depths_[part.id] = std::max(depths_[part.id], depths_[operand.id] + 1);
+      });
+  if (depths_[term.id] <= max_depth || path.depth > 0) return term;
+  system_.approximates = true;
+  Value& value = inputs_[{path.pc, path.inputs_at[path.pc]++}];
+  if (value.width == 0) value = terms_.variable(term.width);
+  path.step.inputs.push_back({value, kernel_.code[path.pc].site});
+  return value;
+}
+
 Value Stepper::input(Path& path, const Instruction& instruction) {
   Value& value = inputs_[{path.pc, path.inputs_at[path.pc]++}];
   if (value.width == 0) value = terms_.variable(instruction.result.width);
-  const bool is_float = instruction.code == Opcode::Maths || instruction.detail != 0;
+  const bool library = instruction.code == Opcode::Maths;
+  const bool is_float = library || instruction.kind<warpproof::Input>() == warpproof::Input::Float;
+  system_.approximates |= library || instruction.kind<warpproof::Input>() == warpproof::Input::Unknowable;
   path.step.inputs.push_back({value, instruction.site, is_float});
   return path.ghosts[{Slot::Input, path.pc, value.width}] = value;
 }
@@ -130,10 +158,11 @@ bool Stepper::execute(Path& path, std::vector<Path>& pending) {
   switch (instruction.code) {
     case Opcode::Compute:
       write(path, instruction,
-            defined ? terms_.apply(instruction.operation, operand(0), operand(1), operand(2)) : Value{});
+            defined ? shallow(path, compute(terms_, instruction.operation, operand(0), operand(1), operand(2)))
+                    : Value{});
       break;
     case Opcode::Identify: write(path, instruction, special(instruction.kind<Special>())); break;
-    case Opcode::Maths: system_.approximates = true; [[fallthrough]];
+    case Opcode::Maths:
     case Opcode::Any: write(path, instruction, input(path, instruction)); break;
     case Opcode::Undefined: write(path, instruction, {}); break;
     case Opcode::Load:
@@ -257,6 +286,8 @@ bool Stepper::choose_target(Path& path, const Instruction& instruction, Value po
         starts.insert(operand.bits - address::offset(operand.bits));
     }
   if (starts.empty()) return fail(path, {}, "the prover cannot tell what this pointer points to");
+  for (const Value variable : terms_.variables_in(pointer))
+    if (system_.is_fixed(variable)) system_.buffer = objects_[address::object(*starts.begin())].name;
   const unsigned size = instruction.access.size;
   Value in_table = truth(false), elsewhere = truth(true), element = constant(0, size * 8);
   for (const uint64_t start : starts) {

@@ -54,6 +54,7 @@ class Stepper {
 
   Arrival arrival(Path& path);
   Value special(Special which);
+  Value shallow(Path& path, Value term);
   Value input(Path& path, const Instruction& instruction);
   uint32_t cell_at(uint64_t address, unsigned size, bool written);
   Value constant_at(uint64_t address, unsigned size);
@@ -76,6 +77,7 @@ class Stepper {
   const std::vector<explore::HostRun::Object> objects_;
   std::map<uint32_t, std::vector<uint8_t>> contents_;
   std::map<std::pair<uint32_t, unsigned>, Value> inputs_;
+  std::vector<uint32_t> depths_;  // by term
   uint64_t executed_ = 0;
 };
 

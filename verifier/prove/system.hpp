@@ -116,6 +116,7 @@ struct System {
   Value well_placed = truth(true);                    // the indices are within the sizes
   std::set<std::pair<uint64_t, unsigned>> constants;  // addresses and sizes of what is only read
   bool assumes = false;
+  std::string buffer;         // one that is indexed by the thread, and so may suit launches of only one size
   bool approximates = false;  // some result stands as an input, so a run may be none of the kernel's
 
   const Routine& kernel() const { return program.routines[launch.shape.kernel]; }

@@ -93,15 +93,19 @@ Wording::Wording(System& system) : system_(system), terms_(system.terms) {
   for (const Cell& cell : system.cells) call(cell.value, cell.name);
   for (const auto& [slot, variable] : system.variables) {
     const std::string name = slot_name(slot);
-    call(variable, std::ranges::count(system.cells, name, &Cell::name) ? "own " + name : name);
+    call(variable, std::ranges::count(system.cells, name, &Cell::name) ? "new " + name : name);
   }
-  for (const Location& at : system.locations)
-    for (const Value variable : at.variables)
-      for (const auto& [slot, other] : system.variables)
-        if (other != variable && names_[other.id] == names_[variable.id] && std::ranges::count(at.variables, other))
-          names_[other.id] = slot.kind == Slot::Input ? "first " + names_[other.id]
-                             : other.id > variable.id ? names_[other.id] + "'"
-                                                      : names_[other.id];
+  // An input keeps its first value after the variable that it went to has changed.
+  for (const bool inputs : {true, false})
+    for (const Location& at : system.locations)
+      for (const auto& [slot, variable] : system.variables) {
+        const auto namesake = [&, own = variable](Value other) {
+          return other != own && names_[other.id] == names_[own.id];
+        };
+        if ((slot.kind == Slot::Input) != inputs || !std::ranges::count(at.variables, variable)) continue;
+        if (std::ranges::any_of(at.variables, namesake))
+          names_[variable.id] = inputs ? "first " + names_[variable.id] : names_[variable.id] + "'";
+      }
   for (const Transition& step : system.transitions)
     for (const Input& input : step.inputs)
       call(input.value, fmt::format("any@{}", system.program.sites[input.site].line));

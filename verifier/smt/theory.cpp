@@ -16,6 +16,22 @@ struct Theory::State {
 
   expr lookup(Value term) { return term.known() ? literal(context, term) : translated[term.id]; }
 
+  // Programs add zero to read a float atomically, or to be rid of a negative zero.
+  expr plus_zero(FloatLayout layout, const expr& value) {
+    const auto bits = [&](uint64_t number) { return context.bv_val(number, layout.width()); };
+    return z3::ite(z3::ugt(value & bits(layout.sign() - 1), bits(layout.infinity())), bits(layout.nan()),
+                   z3::ite(value == bits(layout.sign()), bits(0), value));
+  }
+
+  // An integer becomes a float of its own sign, and never a NaN.
+  expr from_integer(const Operation& operation, const expr& integer, const expr& arbitrary) {
+    const FloatLayout layout = layout_of(operation.target);
+    const expr infinity = context.bv_val(layout.infinity(), layout.width());
+    const expr size = z3::ite(z3::ule(arbitrary, infinity), arbitrary, infinity);
+    if (operation.op == Op::UnsignedToFloat) return size;
+    return z3::ite(integer < 0, size | context.bv_val(layout.sign(), layout.width()), size);
+  }
+
   expr uninterpreted(const Terms::Node& node) {
     const Operation& operation = node.operation;
     z3::sort_vector domain(context);
@@ -32,6 +48,9 @@ struct Theory::State {
                                      unsigned(operation.target), unsigned(operation.rounding))
                              .c_str(),
                          domain, context.bv_sort(operation.width));
+    if (operation.op == Op::FloatAdd && operation.rounding == Rounding::Nearest && node.operands[1].is(0))
+      return plus_zero(layout_of(operation.format), operands[0]);
+    if (operation.op >= Op::SignedToFloat) return from_integer(operation, operands[0], function(operands));
     if (operation.op != Op::FloatAdd && operation.op != Op::FloatMul) return function(operands);
     const expr ordered = z3::ule(operands[0], operands[1]);
     return function(z3::ite(ordered, operands[0], operands[1]), z3::ite(ordered, operands[1], operands[0]));
@@ -225,16 +244,20 @@ void Theory::name(Value variable, const std::string& text) {
 
 std::string Theory::script(const std::vector<Value>& formulas, Roundings roundings) {
   State& state = *state_;
-  z3::solver writer(state.context, z3::solver::simple());
+  std::vector<expr> asserted;
   std::set<uint32_t> defined;
   for (const Value formula : formulas) {
     if (formula.is(1)) continue;
-    writer.add(state.expression(formula));
+    asserted.push_back(state.expression(formula));
     if (roundings == Roundings::Ieee)
       for (const Value term : state.roundings_in(formula))
-        if (defined.insert(term.id).second) writer.add(state.ieee_meaning(term));
+        if (defined.insert(term.id).second) asserted.push_back(state.ieee_meaning(term));
   }
-  return "(set-logic ALL)\n" + writer.to_smt2("unsat");
+  if (asserted.empty()) asserted.push_back(state.context.bool_val(true));
+  // A solver would print the formulas as it has simplified them, which the reader must not have to trust.
+  const std::vector<Z3_ast> raw(asserted.begin(), asserted.end());
+  return std::string("(set-logic ALL)\n") + Z3_benchmark_to_smtlib_string(state.context, nullptr, "", "unknown", "",
+                                                                          raw.size() - 1, raw.data(), raw.back());
 }
 
 }  // namespace warpproof::smt
