@@ -71,7 +71,7 @@ class Batch {
     reported_[index] = true;
   }
 
-  // NVRTC cannot be stopped, and Z3 can be slow to stop. This ends the process without them.
+  // NVRTC and Z3 do not notice an interruption. This ends the process without them.
   void watch(const std::stop_token& stop) {
     constexpr unsigned ticks_of_grace = 10;
     constexpr uint64_t headroom = 512 << 20;

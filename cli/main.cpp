@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <thread>
 
 #include "cli/batch.hpp"
 #include "cli/commands/commands.hpp"
@@ -18,15 +19,26 @@ constexpr const char* footer = R"(Start with `warpproof check lock.cu` or `warpp
 Exit status: 0 verified, 1 violated, 2 bad usage or input, 3 unknown,
 4 internal error or hardware contradicting the model.)";
 
-// The first Ctrl-C or SIGTERM keeps the finished results. A second ends the process at once.
-void catch_interruptions() {
-  struct sigaction action{};
-  action.sa_handler = [](int signal) {
+// The first Ctrl-C or SIGTERM keeps the finished results, and a later Ctrl-C ends the process at once.
+void await_signals(sigset_t signals) {
+  // `timeout` and its like send one signal twice, to the process and to its group.
+  constexpr double echo_seconds = 0.25;
+  std::optional<Deadline> echo;
+  for (int signal = 0; sigwait(&signals, &signal) == 0;) {
+    if (signal == SIGINT && echo && echo->elapsed() > echo_seconds) std::_Exit(128 + SIGINT);
+    if (!echo) echo.emplace(echo_seconds);
     if (signal == SIGTERM) terminated = true;
     interrupted = true;
-  };
-  action.sa_flags = int(SA_RESETHAND | SA_RESTART);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  }
+}
+
+// A handler would not do: NVRTC and Z3 put their own in its place while they work, and NVRTC's exits.
+void catch_interruptions() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(await_signals, signals).detach();
 }
 
 OptionHelp describe(const CLI::Option& option) {

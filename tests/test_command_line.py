@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import time
 from xml.etree import ElementTree
 
 from tool import BINARY, ROOT, InFolder, call, result, results
@@ -205,6 +206,16 @@ class EndingEarly(InFolder):
                 self.assertTrue(all("interrupted" in one["reason"] for one in rest))
                 self.assertEqual(process.wait(), status)
                 self.assertEqual(ElementTree.parse(self.folder / "out.xml").getroot()[0].get("errors"), "2")
+
+    def test_a_signal_that_comes_twice_during_an_endless_compilation_keeps_the_results(self):
+        doublings = "".join(f"#define A{level + 1} A{level} A{level}\n" for level in range(28))
+        self.write("b.cu", f"#define A0 x++;\n{doublings}int main() {{ int x = 0; A28 }}")
+        with subprocess.Popen([BINARY, "check", "-j1", "--json", *self.tests], stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            for pause in (0.3, 0.01):
+                time.sleep(pause)
+                process.send_signal(signal.SIGTERM)
+            self.assertEqual([json.loads(line)["reason"] for line in process.stdout], ["interrupted"] * 2)
 
     def test_a_limit_costs_only_the_test_that_meets_it(self):
         for options, cause in [(["--timeout", "0.5"], "--timeout"), (["--memory", "128MB"], "--memory")]:
