@@ -169,4 +169,40 @@ constexpr It unique(It first, It last) {
   return out;
 }
 
+template <class T>
+constexpr T min(initializer_list<T> items) {
+  return *min_element(items.begin(), items.end());
+}
+template <class T>
+constexpr T max(initializer_list<T> items) {
+  return *max_element(items.begin(), items.end());
+}
+template <class It, class... Rest>
+constexpr auto reduce(It first, It last, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) return accumulate(first, last, decltype (*first + *first)());
+  else return accumulate(first, last, rest...);
+}
+template <class It, class T>
+constexpr It lower_bound(It first, It last, const T& value) {
+  return find_if(first, last, [&](const auto& item) { return !(item < value); });
+}
+template <class It, class T>
+constexpr It upper_bound(It first, It last, const T& value) {
+  return find_if(first, last, [&](const auto& item) { return value < item; });
+}
+template <class It, class T>
+constexpr bool binary_search(It first, It last, const T& value) {
+  return lower_bound(first, last, value) != upper_bound(first, last, value);
+}
+template <class It, class Other>
+constexpr bool is_permutation(It first, It last, Other other) {
+  return all_of(first, last, [&](const auto& item) {
+    return count(first, last, item) == count(other, other + (last - first), item);
+  });
+}
+template <class It>
+constexpr auto distance(It first, It last) {
+  return last - first;
+}
+
 }  // namespace std

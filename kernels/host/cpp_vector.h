@@ -72,7 +72,7 @@ class vector {
   template <class Source>
   void insert(T* position, Source* first, Source* last) {
     const size_t index = position - items_, count = last - first;
-    reserve(size_ + count);
+
     for (; first != last; ++first) push_back(*first);
     for (size_t moved = 0; moved < count; ++moved)
       for (size_t i = size_ - count + moved; i > index + moved; --i) std::swap(items_[i], items_[i - 1]);

@@ -2,6 +2,8 @@
 #pragma once
 
 #define __WARPPROOF__ 1
+// Libraries must be the same as in an ordinary build, although this one is not optimised.
+#undef __CUDACC_DEBUG__
 
 // Everything is compiled as device code. An alignment that nobody else uses marks the variables
 // that really are on the device (verifier/ptx/linker.hpp).

@@ -320,6 +320,16 @@ template <class T>
 cudaError_t cudaMallocAsync(T** pointer, size_t size, cudaStream_t) {
   return cudaMalloc(pointer, size);
 }
+template <class Kernel, class Preference>
+cudaError_t cudaFuncSetCacheConfig(Kernel*, Preference) {
+  return cudaSuccess;
+}
+inline cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  return __warpproof_unknowable() % 2 ? cudaErrorNotReady : cudaStreamSynchronize(stream);
+}
+inline cudaError_t cudaEventQuery(cudaEvent_t event) {
+  return __warpproof_unknowable() % 2 ? cudaErrorNotReady : cudaEventSynchronize(event);
+}
 inline cudaError_t cudaSetDeviceFlags(unsigned) { return cudaSuccess; }
 
 // Only what is the same on every supported GPU has a value.
@@ -334,6 +344,14 @@ struct cudaDeviceProp {
       l2CacheSize = major;
 };
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) { return *properties = {}, cudaSuccess; }
+#define cudaDeviceGetAttribute __warpproof_cudaDeviceGetAttribute
+inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
+  *value = which == cudaDevAttrWarpSize             ? 32
+           : which == cudaDevAttrMaxThreadsPerBlock ? 1024
+           : which == cudaDevAttrCooperativeLaunch  ? 1
+                                                    : __warpproof_unknowable();
+  return cudaSuccess;
+}
 inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
 inline cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
 inline cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }

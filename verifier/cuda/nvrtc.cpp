@@ -81,6 +81,7 @@ const std::map<std::string, std::string>& stand_ins() {
     forward("cpp_vector.h", {"vector", "memory"});
     forward("cpp_algorithm.h", {"algorithm", "numeric"});
     forward("cpp_string.h", {"string", "stdexcept", "exception"});
+    forward("cpp_map.h", {"set", "map", "unordered_set", "unordered_map"});
     forward("cpp_random.h", {"random"});
     forward("cpp_chrono.h", {"chrono"});
     forward("cpp_iostream.h", {"iostream", "iomanip", "ostream"});

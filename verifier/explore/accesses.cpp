@@ -164,6 +164,7 @@ void Machine::contribute(const Instruction& instruction) {
           .first->second;
   if (claim.instruction->detail != instruction.detail) give_up("`contributes` needs one operation for each location");
   claim.expected = stored_by(instruction, claim.expected);
+  decided(claim.expected);
   effects.changed = true;
 }
 

@@ -106,12 +106,15 @@ bool Machine::cell_access(const Instruction& instruction, uint32_t index, uint64
       access.strong() && source.strong &&
       (!cell.may_race() || source.place.shared_with(scoped_place()) <= std::min(access.scope, source.scope));
   if (reads && in_scope) observe(source, access, index);
-  if (reads && access.strong()) note_read(access, index);
+  if (writes && (access.strong() || cell.racy)) note_write(access, index);
+  if (reads && (access.strong() || cell.racy)) note_read(access, index);
   if (reads && !access.reduction && acquires(access.order)) acquire(access.scope, index);
   effects.touched |= cell.may_race();
+  // A spin that only leaves this record is still idle: the thread makes the same access again.
+  const bool changed = effects.changed;
   if (cell.may_race()) track(access, writes ? Record::Write : Record::Read, address, true);
+  effects.changed = changed;
   if (writes) {
-    if (access.strong() || cell.racy) note_write(access, index);
     Write write = make_write(source.value.with(address - cell.address, access.size, stored), access, index,
                              reads && in_scope ? &source : nullptr);
     write.atomic = reads;
@@ -122,8 +125,6 @@ bool Machine::cell_access(const Instruction& instruction, uint32_t index, uint64
     effects.changed |= write.value != source.value || (!reads && known_.histories);
     inexact_outcomes |= write.value.poison != 0;
     insert_write(index, position, std::move(write));
-  } else if (!access.strong() && cell.racy) {
-    note_read(access, index);
   }
   registers_[instruction.result.id] = old;
   return true;
@@ -198,7 +199,7 @@ void Machine::insert_write(uint32_t cell, size_t after, Write write) {
 }
 
 void Machine::note_read(const Access& access, uint32_t cell) {
-  if (supposed(*state_).cell_count < 2 || setting_.sequential) return;
+  if ((supposed(*state_).cell_count < 2 && !supposed(*state_).cells[cell].racy) || setting_.sequential) return;
   const PastRead read{cell, access.reduction || !access.strong() ? PastRead::Foreign : PastRead::Read,
                       setting_.code_of(thread_->routine).decides_loop(thread_->pc)};
   add_past_read(thread_->past_reads, read);
@@ -208,10 +209,11 @@ void Machine::note_write(const Access& access, uint32_t cell) {
   const bool releasing = releases(access.order) && access.scope >= supposed(*state_).span;
   for (const PastRead& read : thread_->past_reads) {
     // Coherence keeps an atomic's write after every read of its own cell.
-    if (read.cell == cell && next_instruction(*thread_).code == Opcode::Atomic) continue;
+    if (read.cell == cell && next_instruction(*thread_).code == Opcode::Atomic && !supposed(*state_).cells[cell].racy)
+      continue;
     PhaseFacts::Ordering& ordering = learned_now().read_then_written[{read.cell, cell}];
-    const bool synchronised =
-        access.strong() && (read.stage == PastRead::Released || (read.stage == PastRead::Acquired && releasing));
+    const bool synchronised = !supposed(*state_).cells[cell].racy &&
+                              (read.stage == PastRead::Released || (read.stage == PastRead::Acquired && releasing));
     ordering.by_dependency &= read.decides_loop;
     ordering.by_synchronisation &= synchronised;
     if (!synchronised) ordering.site = site_;

@@ -63,27 +63,32 @@ bool Code::reaches(uint32_t from, uint32_t to) {
 bool Code::decides_loop(uint32_t pc) {
   const auto [entry, fresh] = decides_loop_.try_emplace(pc);
   if (!fresh) return entry->second;
-  std::set<uint32_t> derived{routine_.code[pc].result.id};
+  std::set<uint32_t> derived{routine_.code[pc].result.id}, copies = derived;
   const auto is_derived = [&](Value operand) { return !operand.known() && derived.contains(operand.id); };
-  for (++pc; routine_.code[pc].code == Opcode::Compute; ++pc) {
+  for (++pc;; ++pc) {
     const Instruction& at = routine_.code[pc];
-    const bool cancels = at.operands[0] == at.operands[1];
-    if (!cancels && std::ranges::any_of(at.operands, is_derived)) derived.insert(at.result.id);
+    if (at.code == Opcode::Jump && at.operands[0].is(1) && at.detail > pc) pc = at.detail - 1;
+    else if (at.code != Opcode::Compute && at.code != Opcode::Load && at.code != Opcode::Identify) break;
+    const bool computes =
+        at.code == Opcode::Compute && at.operands[0] != at.operands[1] && std::ranges::any_of(at.operands, is_derived);
+    if (computes && at.operation.op == Op::Resize && copies.contains(at.operands[0].id)) copies.insert(at.result.id);
+    else copies.erase(at.result.id);
+    if (computes) derived.insert(at.result.id);
     else derived.erase(at.result.id);
   }
   const Instruction& branch = routine_.code[pc];
+  if (branch.code == Opcode::Atomic && branch.kind<Update>() == Update::CompareAndSwap &&
+      is_derived(branch.operands[1]) && copies.contains(branch.operands[1].id))
+    return entry->second = decides_loop(pc);
   if (branch.code != Opcode::Jump || !is_derived(branch.operands[0])) return false;
-  const auto repeats_at_once = [&](uint32_t arm) {
-    while (routine_.code[arm].code == Opcode::Jump && routine_.code[arm].operands[0].is(1) &&
-           routine_.code[arm].detail > arm)
-      arm = routine_.code[arm].detail;
-    return routine_.code[arm].code == Opcode::Jump && routine_.code[arm].operands[0].is(1);
+  const auto turns_or_leaves = [&](uint32_t arm) {
+    const auto jumps = [&] { return routine_.code[arm].code == Opcode::Jump && routine_.code[arm].operands[0].is(1); };
+    while (jumps() && routine_.code[arm].detail > arm) arm = routine_.code[arm].detail;
+    return jumps() || std::ranges::any_of(loops_, [&](const auto& loop) {
+             return loop.first <= pc && pc <= loop.second && loop.second < arm;
+           });
   };
-  return entry->second =
-             repeats_at_once(pc + 1) || repeats_at_once(branch.detail) ||
-             std::ranges::any_of(loops_, [&](const auto& loop) {
-               return loop.first <= pc && pc <= loop.second && (pc == loop.second || branch.detail > loop.second);
-             });
+  return entry->second = turns_or_leaves(pc + 1) || turns_or_leaves(branch.detail);
 }
 
 }  // namespace warpproof::explore

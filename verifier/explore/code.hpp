@@ -18,7 +18,8 @@ class Code {
   // Whether the rest of the run can tell threads of one block apart, or blocks.
   bool needs_thread(uint32_t pc) const { return needs_thread_[pc]; }
   bool needs_block(uint32_t pc) const { return needs_block_[pc]; }
-  // Whether the value read at `pc` is tested at once by a branch that repeats or leaves a loop.
+  // Whether the value read at `pc` is tested at once by a branch that repeats or leaves a loop, or by a
+  // compare-and-swap that is.
   bool decides_loop(uint32_t pc);
   bool loops() const { return !loops_.empty(); }
 

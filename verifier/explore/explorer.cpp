@@ -231,9 +231,6 @@ class Explorer {
     result_.outcomes_complete = !inexact_outcomes_;
     for (const PhaseFacts& phase : facts_.phases)
       for (const Cell& cell : phase.cells) {
-        if (cell.racy && !setting_.sequential)
-          result_.assume(
-              "a racing read returns no value that its own thread's later write to the same location causes");
         if (cell.mixed_sizes)
           result_.assume("strong accesses of different sizes to one word are coherent with each other");
       }

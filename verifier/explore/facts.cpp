@@ -44,7 +44,7 @@ bool PhaseFacts::needs_histories() const {
   });
 }
 
-// A cycle of reads-from and program order is forbidden if it stays in one location, if it
+// A cycle of reads-from and program order is forbidden if it stays in one location that has no race, if it
 // synchronises at every step, or if every step is a dependency.
 std::optional<uint32_t> PhaseFacts::load_buffering_site() const {
   std::vector<std::vector<uint32_t>> written_after(cells.size());
@@ -55,7 +55,7 @@ std::optional<uint32_t> PhaseFacts::load_buffering_site() const {
   std::set<uint32_t> with_several_cells;
   for (const auto& [pair, ordering] : read_then_written) {
     if (component[pair.first] != component[pair.second]) continue;
-    if (pair.first != pair.second) with_several_cells.insert(component[pair.first]);
+    if (pair.first != pair.second || cells[pair.first].racy) with_several_cells.insert(component[pair.first]);
     Ordering& all = within[component[pair.first]];
     all.by_dependency &= ordering.by_dependency;
     all.by_synchronisation &= ordering.by_synchronisation;

@@ -51,7 +51,6 @@ struct PhaseFacts {
   Scope span = Scope::Block;
   std::vector<ObjectUse> objects;
   std::map<std::pair<uint32_t, uint32_t>, Ordering> read_then_written;
-  boost::unordered_flat_map<uint64_t, int> finest_addend;  // as a power of two
 
   // The first cell that overlaps these bytes.
   std::optional<uint32_t> cell_at(uint64_t address, unsigned size) const;

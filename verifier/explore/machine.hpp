@@ -42,6 +42,13 @@ struct Setting {
   Code& code_of(uint32_t routine);
 };
 
+// Bounds on what has been added to one float, over every execution so far.
+struct Addends {
+  int finest = INT16_MAX;  // the lowest bit of any term, as a biased exponent
+  long double magnitude = 0, largest_old = 0;
+  bool any_negative = false;
+};
+
 class Machine {
  public:
   // What the last call of start() or step() did.
@@ -221,6 +228,7 @@ class Machine {
   boost::unordered_flat_set<std::pair<uint32_t, uint32_t>> raced_sites_;
   std::vector<uint64_t> scratch_;
   bool lost_synchronisation_ = false;
+  boost::unordered_flat_map<Location, Addends> addends_;
 
   // The running thread.
   State* state_ = nullptr;

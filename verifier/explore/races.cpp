@@ -15,16 +15,21 @@ int lowest_bit(uint64_t bits, Format format) {
          int(layout.fraction_bits);
 }
 
-// Sums of positive floats are exact, whatever the order, while the total spans few enough bits.
-bool stays_exact(int& finest, Format format, Word old, Word addend, Word sum) {
+// A float sum is exact, whatever the order, while every partial sum spans few enough bits.
+bool stays_exact(Addends& addends, Format format, Word old, Word addend, Word sum) {
   const FloatLayout layout = layout_of(format);
   for (const Word term : {old, addend}) {
-    if (term.poison || term.bits >= layout.infinity() || (term.bits != 0 && term.bits >> layout.fraction_bits == 0))
-      return false;
-    if (term.bits != 0) finest = std::min(finest, lowest_bit(term.bits, format));
+    const uint64_t size = term.bits & ~layout.sign();
+    if (term.poison || size >= layout.infinity() || (size != 0 && size >> layout.fraction_bits == 0)) return false;
+    if (size != 0) addends.finest = std::min(addends.finest, lowest_bit(size, format));
+    addends.any_negative |= size != term.bits;
   }
-  return sum.bits == 0 ||
-         (sum.bits < layout.infinity() && int(sum.bits >> layout.fraction_bits) - finest <= int(layout.fraction_bits));
+  addends.magnitude += decode(addend.bits & ~layout.sign(), format);
+  addends.largest_old = std::max(addends.largest_old, decode(old.bits & ~layout.sign(), format));
+  const uint64_t bound =
+      addends.any_negative ? encode(addends.magnitude + addends.largest_old, format, Rounding::Up) : sum.bits;
+  return bound == 0 || (bound < layout.infinity() && addends.finest > 0 &&
+                        int(bound >> layout.fraction_bits) - addends.finest <= int(layout.fraction_bits));
 }
 
 }  // namespace
@@ -34,8 +39,8 @@ uint8_t Machine::record_kind(const Instruction& instruction, uint64_t address, W
   if (instruction.code != Opcode::Atomic || !instruction.result.known() || !setting_.reductions) return Record::Write;
   const auto update = instruction.kind<Update>();
   if (update == Update::FloatAdd || update == Update::FloatAddFlushing) {
-    int& finest = learned_now().finest_addend.try_emplace(address, INT16_MAX).first->second;
-    if (!stays_exact(finest, instruction.operation.format, old, read(instruction.operands[1]), stored))
+    if (!stays_exact(addends_[{state_->around->phase, address}], instruction.operation.format, old,
+                     read(instruction.operands[1]), stored))
       return Record::Write;
   } else if (!commutes(update)) {
     return Record::Write;

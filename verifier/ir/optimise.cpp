@@ -130,32 +130,97 @@ bool has_effect(const Routine& routine, const Instruction& instruction) {
     case Opcode::Undefined:
     case Opcode::Maths: return false;
     case Opcode::Load: return !pointer.known() || address::space(pointer.bits) != Space::Parameter;
+    case Opcode::Any: return instruction.kind<Input>() != Input::Unknowable;
     case Opcode::Forget: return routine.regions[instruction.detail].size > 0;
     default: return true;
   }
 }
 
-void remove_unused(Routine& routine) {
-  auto& code = routine.code;
-  std::vector<uint32_t> last_definition(routine.registers, ~0U), earlier_definition(code.size()), pending;
-  for (uint32_t pc = 0; pc < code.size(); ++pc) {
-    earlier_definition[pc] = std::exchange(last_definition[code[pc].result.id], pc);
-    if (has_effect(routine, code[pc])) pending.push_back(pc);
+// The instructions that something needs: those marked, and the definitions of what they use.
+class Needs {
+ public:
+  explicit Needs(const Routine& routine)
+      : kept(routine.code.size()),
+        used(routine.registers),
+        code_(routine.code),
+        last_definition_(routine.registers, ~0U),
+        earlier_definition_(routine.code.size()) {
+    for (uint32_t pc = 0; pc < code_.size(); ++pc)
+      earlier_definition_[pc] = std::exchange(last_definition_[code_[pc].result.id], pc);
   }
-  std::vector<bool> keep(code.size()), used(routine.registers);
-  while (!pending.empty()) {
-    const uint32_t pc = pending.back();
-    pending.pop_back();
-    keep[pc] = true;
-    for (const Value& operand : code[pc].operands) {
-      if (operand.known() || used[operand.id]) continue;
-      used[operand.id] = true;
-      for (uint32_t at = last_definition[operand.id]; at != ~0U; at = earlier_definition[at]) pending.push_back(at);
+
+  void mark(uint32_t first) {
+    for (pending_.push_back(first); !pending_.empty();) {
+      const uint32_t pc = pending_.back();
+      pending_.pop_back();
+      kept[pc] = true;
+      for (const Value& operand : code_[pc].operands) {
+        if (operand.known() || used[operand.id]) continue;
+        used[operand.id] = true;
+        for (uint32_t at = last_definition_[operand.id]; at != ~0U; at = earlier_definition_[at])
+          pending_.push_back(at);
+      }
     }
   }
-  for (Instruction& instruction : code)
-    if (!used[instruction.result.id]) instruction.result.id = 0;
-  remove_unless(routine, keep);
+
+  std::vector<bool> kept, used;
+
+ private:
+  const std::vector<Instruction>& code_;
+  std::vector<uint32_t> last_definition_, earlier_definition_, pending_;
+};
+
+void remove_unused(Routine& routine) {
+  Needs needs(routine);
+  for (uint32_t pc = 0; pc < routine.code.size(); ++pc)
+    if (has_effect(routine, routine.code[pc])) needs.mark(pc);
+  for (Instruction& instruction : routine.code)
+    if (!needs.used[instruction.result.id]) instruction.result.id = 0;
+  remove_unless(routine, needs.kept);
+}
+
+// Marks each jump whose two ways lead to different needed instructions, or round an empty loop.
+bool mark_deciding_jumps(const Routine& routine, Needs& needs) {
+  constexpr uint32_t unseen = ~0U, open = ~1U;
+  std::vector<uint32_t> leads_to(routine.code.size(), unseen), path;
+  bool marked = false;
+  for (uint32_t root = routine.code.size(); root-- > 0;)
+    for (path.push_back(root); !path.empty();) {
+      const uint32_t pc = path.back();
+      if (needs.kept[pc] || leads_to[pc] < open) {
+        if (needs.kept[pc]) leads_to[pc] = pc;
+        path.pop_back();
+        continue;
+      }
+      leads_to[pc] = open;
+      uint32_t common = unseen;
+      bool decides = false, waits = false;
+      for_each_successor(routine, pc, [&](uint32_t next) {
+        if (leads_to[next] != unseen)
+          decides |= leads_to[next] == open || (common != unseen && common != leads_to[next]), common = leads_to[next];
+        else if (!std::exchange(waits, true)) path.push_back(next);
+      });
+      if (waits) continue;
+      if (decides) needs.mark(pc), marked = true;
+      else leads_to[pc] = common;
+    }
+  return marked;
+}
+
+// A back-off counter decides only how long to sleep, yet would make every spin a new state.
+bool remove_idle_branches(Routine& routine) {
+  Needs needs(routine);
+  for (uint32_t pc = 0; pc < routine.code.size(); ++pc)
+    if (routine.code[pc].code != Opcode::Jump && has_effect(routine, routine.code[pc])) needs.mark(pc);
+  for (unsigned round = 0; mark_deciding_jumps(routine, needs); ++round)
+    if (round == max_rounds) return false;
+  bool removed = false;
+  for (uint32_t pc = 0; pc < routine.code.size(); ++pc) {
+    Instruction& jump = routine.code[pc];
+    if (jump.code == Opcode::Jump && !needs.kept[pc] && !jump.operands[0].known())
+      jump.operands[0] = truth(false), removed = true;
+  }
+  return removed;
 }
 
 void renumber_registers(Routine& routine) {
@@ -190,7 +255,7 @@ void optimise(Routine& routine) {
     remove_unused(routine);
     const bool promoted = promote_stack_regions(routine);
     renumber_registers(routine);
-    if (!promoted && routine.code.size() == size) break;
+    if (!promoted && routine.code.size() == size && !remove_idle_branches(routine)) break;
   }
   remove_unused(routine);
   routine.code.shrink_to_fit();

@@ -43,7 +43,16 @@ Value convert(Builder& ir, const Conversion& conversion, Value value) {
   const Op op = !from.is_float()      ? (from.is_signed() ? Op::SignedToFloat : Op::UnsignedToFloat)
                 : conversion.integral ? Op::FloatToIntegral
                                       : Op::FloatToFloat;
-  value = flushed(ir.apply(conversion.operation(op), value), to);
+  Value rounded = flushed(ir.apply(conversion.operation(op), value), to);
+  if (conversion.flushes && op == Op::FloatToFloat && from.width == 64 && to.width == 32) {
+    // As in arithmetic, .ftz flushes what only the subnormals' spacing rounds up to a normal number.
+    const Value twice =
+        ir.apply(conversion.operation(op), ir.float_op(Op::FloatAdd, from.format, Rounding::Nearest, value, value));
+    const FloatLayout layout = layout_of(to.format);
+    rounded = ir.select(ir.less(ir.magnitude(twice), constant(2ULL << layout.fraction_bits, 32)),
+                        ir.binary(Op::And, rounded, layout.sign()), rounded);
+  }
+  value = rounded;
   return conversion.saturates ? saturate(ir, value, to.format) : value;
 }
 
