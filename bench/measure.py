@@ -13,6 +13,7 @@ from pathlib import Path
 
 REPEAT_SECONDS = 1.5
 MAX_REPEATS = 9
+CAPPED = "stopped unfinished"
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def run_once(command: Command, cap: int, folder: Path) -> Cost:
     cpu = usage.ru_utime + usage.ru_stime
     problem = ""
     if process.returncode < 0:
-        problem = f"over {cap} s" if cpu >= cap - 1 else f"signal {-process.returncode}"
+        # The kernel's count for the limit runs a little ahead of the one that it reports.
+        problem = CAPPED if cpu >= 0.8 * cap else f"signal {-process.returncode}"
     elif matches < command.times:
         problem = f"{matches} of {command.times} answers"
     return Cost(cpu, wall, usage.ru_maxrss / 1024, problem)

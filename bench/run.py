@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import workloads
-from measure import Command, Cost, measure
+from measure import CAPPED, Command, Cost, measure
 from workloads import ALGORITHMS
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -55,7 +55,7 @@ class Bench:
 
     def warpproof(self, *words: object, expect: str = VERIFIED, times: int = 1) -> Command:
         # The cap on CPU time does the limiting, so that a busy machine does not fail a row.
-        return Command([self.binary, *words, "-j1", "--timeout", 3600], expect, times)
+        return Command([self.binary, *words, "-j1", "--timeout", 3600], expect, times, {"WARPPROOF_CACHE": "off"})
 
     def herd(self, model: str, files: Sequence[Path]) -> Command | None:
         program = shutil.which(os.environ.get("HERD7", "herd7"))
@@ -150,7 +150,7 @@ class Bench:
         yield Row("one small .litmus file", [self.warpproof("check", ROOT / "litmus" / "classic" / "MP.litmus")])
         small = self.write("small.cu", workloads.in_cuda(ALGORITHMS["atomic add"], 2))
         yield Row("one small .cu file", [self.warpproof("check", small)])
-        library = self.warpproof("check", self.write("library.cu", workloads.with_libcudacxx()))
+        library = Command([self.binary, "check", self.write("library.cu", workloads.with_libcudacxx())], VERIFIED)
         measure(library, 60, self.folder)
         yield Row("a second check of a file that includes libcu++", [library])
 
@@ -208,7 +208,7 @@ def report(row: Row, cap: int, folder: Path, with_peers: bool) -> bool:
     if commands:
         theirs = sum((measure(command, cap, folder) for command in commands), Cost())
         cells[3] = f"{row.peer} {seconds(theirs)}"
-        is_floor = theirs.problem.startswith("over")
+        is_floor = theirs.problem == CAPPED
         if not ours.problem and (is_floor or not theirs.problem):
             ratio = theirs.cpu / ours.cpu
             cells[4] = ("over " if is_floor else "") + f"{ratio:,.{1 if ratio < 10 else 0}f}"

@@ -49,10 +49,13 @@ class Parser {
 
   std::vector<Statement> model() {
     const unsigned title_line = in_.line();
+    const size_t start = in_.position();
     while (in_.line() == title_line && starts_name()) in_.word("");
     if (in_.peek() == '"') in_.quoted();
     std::vector<Statement> all = statements();
     if (!in_.at_end()) in_.fail_expecting("a statement");
+    // A failed download or export must not pass for the model that allows everything.
+    if (in_.position() == start) in_.fail("this file is empty; a model without axioms needs at least a title");
     return all;
   }
 
@@ -141,6 +144,7 @@ class Parser {
   Expression definitions() {
     Expression let{.kind = Expression::Let, .line = in_.line(), .recursive = in_.accept_word("rec")};
     do {
+      if (++definitions_ > max_definitions) in_.fail("more than the limit of 2,000 definitions in a file");
       Definition& definition = let.definitions.emplace_back();
       definition.name = name();
       definition.parameters = parameters();
@@ -241,7 +245,9 @@ class Parser {
     return {Expression::Name, name(), line};
   }
 
+  static constexpr unsigned max_definitions = 2000;
   Scanner in_;
+  unsigned definitions_ = 0;
 };
 
 }  // namespace

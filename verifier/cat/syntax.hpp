@@ -21,7 +21,7 @@ struct Expression {
   std::string text{};
   unsigned line = 0;
   std::vector<Expression> parts{};
-  std::vector<Definition> definitions{};
+  std::vector<Definition> definitions;
   bool recursive = false;
 };
 

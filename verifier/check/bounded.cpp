@@ -160,6 +160,13 @@ void check_bounded(const Task& task, const MakeFinder& make_finder, Result& resu
       const unsigned bound = bounds.contains(loop->loop) ? bounds.at(loop->loop) : 1;
       deeper[loop->loop] = std::min(deepest, bound + 1 + bound / 6);
       if (bound >= deepest) too_deep = loop;
+      // Litmus threads that run one algorithm would each cost a round of their own.
+      const auto& routines = task.program.routines;
+      for (uint32_t twin = 0; is_litmus && twin < routines.size(); ++twin)
+        if (routines[twin].code.size() == routines[loop->loop.first].code.size()) {
+          unsigned& its_bound = deeper[{twin, loop->loop.second}];
+          its_bound = std::max(its_bound, deeper[loop->loop]);
+        }
     }
     if (cut && !too_deep && result.terminates != false) {
       bounds = std::move(deeper);

@@ -1,6 +1,7 @@
 #include "verifier/smt/engine.hpp"
 
 #include <deque>
+#include <mutex>
 #include <set>
 
 #include "verifier/cat/guarantees.hpp"
@@ -352,6 +353,8 @@ class Engine final : public Finder {
 }  // namespace
 
 std::unique_ptr<Finder> make_engine(const Task& task, Unfolding& unfolding, bool symmetric) {
+  static std::once_flag limited;
+  std::call_once(limited, limit_memory, task.options.memory_bytes);
   return std::make_unique<Engine>(task, unfolding, symmetric);
 }
 

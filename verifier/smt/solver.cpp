@@ -9,6 +9,12 @@ namespace warpproof::smt {
 
 namespace {
 
+[[noreturn]] void give_up(const std::string& reason) {
+  if (reason == "timeout" || reason == "canceled") throw Exhausted("time ran out (see --timeout)");
+  throw Exhausted(reason.find("memory") != std::string::npos ? "memory ran out (see --memory)"
+                                                             : "Z3 gave up: " + reason);
+}
+
 // A rounding operation on known operands.
 struct Lesson {
   Operation operation;
@@ -105,16 +111,20 @@ struct Solver::State {
 Solver::Solver(const Terms& terms, Floats floats) : state_(std::make_unique<State>(terms, floats)) {}
 Solver::~Solver() = default;
 
-void Solver::require(Value holds) {
+void Solver::require(Value holds) try {
   if (!holds.is(1)) state_->solver.add(state_->expression(holds));
+} catch (const z3::exception& problem) {
+  give_up(problem.msg());
 }
 
-void Solver::require_any(const std::vector<Value>& alternatives) {
+void Solver::require_any(const std::vector<Value>& alternatives) try {
   if (std::ranges::count(alternatives, truth(true))) return;
   z3::expr_vector any(state_->context);
   for (const Value alternative : alternatives)
     if (!alternative.known()) any.push_back(state_->expression(alternative));
   state_->solver.add(z3::mk_or(any));
+} catch (const z3::exception& problem) {
+  give_up(problem.msg());
 }
 
 std::optional<Valuation> Solver::solve(Value goal, const Deadline& deadline) {
@@ -156,15 +166,14 @@ std::optional<Valuation> Solver::propose(const std::vector<Value>& goals, const 
     const std::string reason = state.solver.reason_unknown();
     if (reason == "interrupted from keyboard") interrupted = true;
     deadline.check();
-    throw Exhausted(reason == "timeout" || reason == "canceled" ? "time ran out (see --timeout)"
-                                                                : "Z3 gave up: " + reason);
+    give_up(reason);
   }
   std::optional<Valuation> values;
   if (answer == z3::sat) values = state.read_model();
   if (!incremental) state.solver.pop();
   return values;
 } catch (const z3::exception& problem) {
-  throw Exhausted(std::string("Z3 gave up: ") + problem.msg());
+  give_up(problem.msg());
 }
 
 std::string z3_version() { return Z3_get_full_version(); }
