@@ -49,6 +49,9 @@ const Toolkit& toolkit() {
     dladdr(reinterpret_cast<void*>(WARPPROOF_IMPORT(loaded.library, nvrtcVersion)), &info);
     loaded.path = fs::canonical(info.dli_fname);
     WARPPROOF_IMPORT(loaded.library, nvrtcVersion)(&loaded.major, &loaded.minor);
+    // NVRTC opens this by its bare name, which fails under the address sanitizer unless it is loaded already.
+    const Library built_ins(
+        {loaded.path.parent_path() / fmt::format("libnvrtc-builtins.so.{}.{}", loaded.major, loaded.minor)});
     for (const fs::path& folder : {loaded.path.parent_path().parent_path() / "include",
                                    fs::path("/usr/local/cuda/include"), fs::path("/usr/include")})
       if (loaded.include.empty() && fs::exists(folder / "cooperative_groups.h")) loaded.include = fs::canonical(folder);
