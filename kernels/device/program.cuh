@@ -69,7 +69,7 @@ extern "C" u64 __warpproof_locate(u64 image, u64 pointer, u64 bytes, u64 writes)
   const u32 index = (u32(pointer >> 32) + SETUP.extras) % object_numbers, offset = u32(pointer) - offset_bias;
   const Placed object = SETUP.object[index % max_objects];
   const bool valid = (pointer >> 56 == global_tag) & (index < SETUP.objects) & (offset + bytes <= object.size) &
-                     (bytes == 0 || offset % u32(bytes) == 0) & (object.writable | !writes);
+                     ((offset & (max(bytes, 1ULL) - 1)) == 0) & (object.writable | !writes);
   const u64 real = (object.writable ? image : SETUP.initial) + object.offset + offset;
   return valid ? real : SETUP.junk;
 }
@@ -77,7 +77,7 @@ extern "C" u64 __warpproof_locate(u64 image, u64 pointer, u64 bytes, u64 writes)
 extern "C" u64 __warpproof_locate_generic(u64 image, u64 pointer, u64 bytes, u64 writes) {
   const u64 real = __warpproof_locate(image, pointer, bytes, writes);
   const bool elsewhere =
-      pointer >> 56 != global_tag && (!__isGlobal((void*)pointer) || __isGridConstant((void*)pointer));
+      (pointer >> 56 != global_tag) & (!__isGlobal((void*)pointer) | __isGridConstant((void*)pointer));
   return elsewhere ? pointer : real;
 }
 

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <numeric>
 #include <set>
 #include <thread>
 
@@ -93,12 +94,16 @@ class Campaign::Station {
   void finish_active() {
     for (int left = passes - 1; left > 0 && seconds_left_ > 0; --left) {
       const double seconds = seconds_left_ / left;
-      const auto weight = [](const Entry& entry) { return std::max(1U, appetite(entry.result)); };
-      double total = 0;
-      for (const Entry& entry : active_) total += weight(entry);
-      for (Entry& entry : active_) {
-        spend(entry, seconds * weight(entry) / total);
-        if (left == 1) end(entry);
+      const auto weight = [](const Entry& entry) {
+        const unsigned wanted = std::max(1U, appetite(entry.result));
+        return wanted > 1 && entry.experiment->has_precedent() ? 3 * wanted : wanted;
+      };
+      std::vector<double> weights(active_.size());
+      std::ranges::transform(active_, weights.begin(), weight);
+      const double total = std::reduce(weights.begin(), weights.end());
+      for (size_t i = 0; i < active_.size(); ++i) {
+        spend(active_[i], seconds * weights[i] / total);
+        if (left == 1) end(active_[i]);
       }
       retire();
     }

@@ -18,6 +18,8 @@ class Experiment {
 
   // Adds about `seconds` of runs. Throws GpuFault, or Undecided for what cannot be run.
   virtual void run(Gpu& gpu, double seconds, Hardware& hardware) = 0;
+  // Whether a test much like this one has shown its condition.
+  virtual bool has_precedent() const { return false; }
   // The generated code, each named by the ending that its file should have.
   virtual std::vector<SourceFile> code() const = 0;
 };

@@ -32,6 +32,7 @@ class LitmusExperiment final : public Experiment {
     hardware.settings = show_settings(tuner_.best()->settings);
   }
 
+  bool has_precedent() const override { return tuner_.has_precedent(); }
   std::vector<SourceFile> code() const override { return {{".cu", kernel_.source}, {".cubin", machine_code_}}; }
 
  private:

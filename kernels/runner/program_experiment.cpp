@@ -42,6 +42,7 @@ struct Pace {
 
   void adapt(uint32_t count, double seconds, bool some_ended) {
     if (some_ended && !std::exchange(measured, true)) patience = std::clamp(30 * seconds, 0.003, 2.0);
+    if (!measured) patience = 0.003;
     if (seconds < 0.008 && count >= instances) instances *= 4;
     else if (seconds > 0.05) instances = std::max(1U, count / 2);
   }

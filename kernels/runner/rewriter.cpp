@@ -27,7 +27,7 @@ static_assert(address::of(Space::Global, 0) == (uint64_t(device::global_tag) << 
 
 constexpr unsigned turns_between_checks = 256;
 constexpr std::string_view prologue =
-    "  .reg .b64 %wp_image, %wp_junk, %wp_address, %wp_value, %wp_cue;\n"
+    "  .reg .b64 %wp_image, %wp_junk, %wp_address, %wp_value, %wp_part, %wp_cue;\n"
     "  .reg .b32 %wp_special, %wp_turns;\n  .reg .pred %wp_invalid, %wp_early;\n"
     "  mov.b32 %wp_turns, 0;\n  mov.pred %wp_invalid, 0;\n";
 
@@ -156,8 +156,8 @@ class Rewriter {
     labels_.clear();
     for (const auto* list : {&function.parameters, &function.results})
       for (const ptx::Declaration& parameter : *list) variables_.insert(parameter.name);
-    call("%wp_image", "image");
-    call("%wp_junk", "junk");
+    expand("%wp_image", "image");
+    expand("%wp_junk", "junk");
     bool may_recurse = false;
     ptx::for_each_statement(function.body, [&](const Statement& statement) {
       const Function* callee = statement.opcode() == "call" ? module_.function(callee_of(statement).name) : nullptr;
@@ -195,6 +195,29 @@ class Rewriter {
     else
       emit("{{ .param .b64 wp_result; {}call (wp_result), {}; ld.param.b64 {}, [wp_result]; }}", passing, target,
            result);
+  }
+
+  // The same without a call, at which the assembler might wait for earlier loads.
+  void expand(std::string_view result, std::string_view name, const std::vector<std::string>& arguments = {}) {
+    const Function& function = *support_.function(fmt::format("__warpproof_{}", name));
+    const unsigned end = next_label_++;
+    emit("{{");
+    for (const Statement& statement : function.body) {
+      const std::vector<Operand>& operands = statement.operands;
+      if (statement.name.starts_with("ld.param")) {
+        const auto parameter = std::ranges::find(function.parameters, operands[1].name, &ptx::Declaration::name);
+        emit("shr.b64 %wp_part, {}, {};", arguments.at(parameter - function.parameters.begin()),
+             8 * operands[1].number);
+        emit("cvt.u{0}.u{0} {1}, %wp_part;", 8 * access_bytes(statement), operands[0].text);
+      } else if (statement.name.starts_with("st.param")) {
+        emit("mov.b64 {}, {};", result, operands[1].text);
+      } else if (statement.name == "ret") {
+        emit("bra $wp_{};", end);
+      } else {
+        emit("{}", statement.text);
+      }
+    }
+    emit("}}\n  $wp_{}:", end);
   }
 
   template <class Body>
@@ -296,7 +319,7 @@ class Rewriter {
       return fmt::format("{:#x}", found->second + operand.number);
     const auto special = virtual_register(operand.name);
     if (!special) return std::string(operand.text);
-    call("%wp_value", "special", {std::to_string(*special)});
+    expand("%wp_value", "special", {std::to_string(*special)});
     emit("cvt.u32.u64 %wp_special, %wp_value;");
     return "%wp_special";
   }
@@ -306,7 +329,7 @@ class Rewriter {
     if (variable != addresses_.end()) emit("mov.b64 %wp_address, {:#x};", variable->second + address.number);
     else if (variables_.contains(address.name)) return;
     else emit("add.s64 %wp_address, {}, {};", address.name.empty() ? "0" : address.name, int64_t(address.number));
-    call("%wp_address", locate, {"%wp_image", "%wp_address", std::to_string(bytes), writes ? "1" : "0"});
+    expand("%wp_address", locate, {"%wp_image", "%wp_address", std::to_string(bytes), writes ? "1" : "0"});
     emit("setp.eq.or.b64 %wp_invalid, %wp_address, %wp_junk, %wp_invalid;");
     text = "[%wp_address]";
   }

@@ -143,7 +143,11 @@ device::LitmusLaunch plan_launch(const Settings& wanted, const LitmusKernel& ker
   const uint64_t register_bytes = uint64_t(kernel.values + 1) * launch.instances * kernel.word_bytes;
   const uint64_t affordable = instance_bytes / (memory_bytes + register_bytes);
   if (affordable == 0) throw Undecided("the test observes too many values for a GPU run");
-  settings.rounds = std::min<uint64_t>(kernel.has_loops ? 1 : settings.rounds, affordable);
+  // Stress makes a round slow, and a trial should stay short.
+  const uint32_t noise =
+      std::reduce(settings.noise, settings.noise + std::min<size_t>(kernel.seats.size(), device::tuned));
+  const uint32_t bearable = kernel.has_loops ? 1 : std::max(1U, (settings.spread ? 64 : 256) / std::max(1U, noise));
+  settings.rounds = std::min<uint64_t>({settings.rounds, bearable, affordable});
 
   std::iota(launch.order, launch.order + launch.test.warp, 0);
   for (uint32_t i = 0, digits = settings.order; i < launch.test.warp; digits /= launch.test.warp - i, ++i)

@@ -13,6 +13,32 @@ constexpr double seconds_to_explore = 3e-4, seconds_to_exploit = 4e-3;
 constexpr size_t max_leaders = 6;
 constexpr double small_change = 0.08;
 
+// Starting points for the known ways in which a GPU is weak. Which role or location should be the
+// slow or the stale one differs between tests, so those settings are redrawn.
+constexpr const char* recipes[] = {
+    // A stale line in L1, which no other role's fence on the same multiprocessor invalidates.
+    "blocks=8 warps=32 rounds=16 together=1 dedicated=1 sync=2 jitter=1",
+    "blocks=8 warps=8 rounds=32 together=1 dedicated=1 sync=2 jitter=1",
+    // A location that is in L2 beside one that must come from DRAM.
+    "blocks=16 warps=8 rounds=32 sync=2 lines=262144 spread=1 noise=1",
+    "blocks=16 warps=8 rounds=32 together=1 sync=1 stride=8 stressors=1 lines=262144 spread=1",
+    // A store that waits in the queue for one busy slice of L2.
+    "blocks=8 rounds=2 together=1 sync=2 interleave=1 jitter=1 lines=1 scatter=18,7,10 noise=64,64,64,64",
+    "blocks=8 rounds=4 sync=2 jitter=1 stressors=4 lines=1 scatter=18,18,18 noise=64,64,64,64"};
+
+Settings from_recipe(const LitmusKernel& kernel, Random& random) {
+  Settings settings = read_settings(recipes[random() % std::size(recipes)]);
+  const Settings drawn = varied({}, 1, kernel, random);
+  for (size_t i = 0; i < device::tuned; ++i) {
+    settings.warm[i] = drawn.warm[i];
+    settings.delay[i] = settings.dedicated ? drawn.delay[i] : drawn.delay[i] / 8;
+    if (settings.noise[i] > 1 && random() % 2) settings.noise[i] = 0;
+  }
+  settings.order = drawn.order;
+  settings.distance = drawn.distance;
+  return settings;
+}
+
 }  // namespace
 
 std::optional<Settings> Experience::suggest(const LitmusKernel& kernel, Random& random) const {
@@ -40,12 +66,13 @@ Tuner::Trial Tuner::propose() {
   const bool has_hit = best() && best()->hits;
   const unsigned draw = random_() % 100;
   if (has_hit && draw < 15) return {best()->settings, seconds_to_exploit};
-  if (best() && draw < (has_hit ? 70 : 25)) {
+  if (best() && draw < (has_hit ? 75 : 20)) {
     const size_t leader = std::min(random_() % leaders_.size(), random_() % leaders_.size());
     return {varied(leaders_[leader].settings, small_change, kernel_, random_), seconds_to_explore};
   }
-  if (const auto known = draw < (has_hit ? 85 : 70) ? experience_.suggest(kernel_, random_) : std::nullopt)
+  if (const auto known = draw < (has_hit ? 85 : 60) ? experience_.suggest(kernel_, random_) : std::nullopt)
     return {random_() % 3 ? varied(*known, small_change, kernel_, random_) : *known, seconds_to_explore};
+  if (random_() % 2) return {from_recipe(kernel_, random_), seconds_to_explore};
   return {varied({}, 0.2 + 0.2 * double(random_() % 4), kernel_, random_), seconds_to_explore};
 }
 

@@ -12,6 +12,7 @@ class Experience {
  public:
   // Settings of a test like this one, if there is any. Tests that were hard to provoke are preferred.
   std::optional<Settings> suggest(const LitmusKernel& kernel, Random& random) const;
+  bool knows_outline(const LitmusKernel& kernel) const { return successes_.contains(kernel.outline); }
   void record(const LitmusKernel& kernel, const Settings& settings, double hits_per_second);
 
  private:
@@ -38,6 +39,7 @@ class Tuner {
   // Settings to try, and for how long.
   Trial propose();
   void learn(const Trial& trial);
+  bool has_precedent() const { return experience_.knows_outline(kernel_); }
   const Trial* best() const { return leaders_.empty() ? nullptr : &leaders_.front(); }
 
  private:
