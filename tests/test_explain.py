@@ -183,6 +183,16 @@ class Repairs(InFolder):
             changes(found), [(3, "make this load atomic, with memory_order_relaxed and thread_scope_device")]
         )
 
+    def test_a_fault_of_the_optimised_build_alone_gets_no_repair(self):
+        source = """#include <cassert>
+            __device__ float x = 0.1f;
+            __device__ int n;
+            __global__ void k() { atomicAdd(&n, 1); assert(x * 10.0f - 1.0f == 0.0f); }
+            int main() { k<<<1, 1>>>(); }"""
+        found = result("explain", self.write("a.cu", source))
+        self.assertEqual([each["title"] for each in found["sections"]], ["Why the assertion fails"])
+        self.assertIn("the optimised kernel", words(found, "Why"))
+
     def test_of_two_fences_that_do_one_job_only_one_is_spare(self):
         writer = ["st.weak x, 1", "fence.acq_rel.gpu", "fence.acq_rel.gpu", "st.relaxed.gpu y, 1"]
         found = result("explain", self.write("a.litmus", ptx(writer, ["ld.acquire.gpu r0, y", "ld.weak r1, x"])))

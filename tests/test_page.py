@@ -70,6 +70,14 @@ class Page(InFolder):
         page.click(".back")
         self.assertEqual(page.each("output"), [f"step {len(lines) - 1} of {len(lines)}"])
 
+    def test_the_steps_show_each_threads_values_and_the_invariant(self):
+        page = self.open("check", LESSONS / "exercises" / "2_exchange_once.cu")
+        self.assertEqual(page.each(".state caption"), ["invariant", "memory", "block 0 thread 0", "block 0 thread 1"])
+        self.assertEqual(page.each(".state td")[:2], ["invariant 1", "fails"])
+        self.assertEqual(page.each(".state td").count("held"), 2)
+        page.click(".back")
+        self.assertEqual(page.each(".state td")[:2], ["invariant 1", "holds"])
+
     def test_model_and_hardware_stand_side_by_side_on_a_log_scale(self):
         saved = result("check", CLASSIC / "MP.litmus")
         saved["hardware"] = {

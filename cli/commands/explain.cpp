@@ -48,7 +48,7 @@ void write_files(const Request& request, Result& result) {
 void refuse_unclear(const Request& request, const Arguments& arguments) {
   if (!request.writes_files()) return;
   const std::vector<std::string> files = list_tests(arguments.paths);
-  if (files.size() > 1) throw InputError("--svg, --dot and --repaired take one test at a time");
+  if (files.size() != 1) throw InputError("--svg, --dot and --repaired take one test at a time");
   if (!request.repaired.empty() && !files[0].ends_with(".litmus"))
     throw InputError("--repaired needs a .litmus test; the repair of a program is printed against its lines");
   // With --outcome the rewritten test has another condition, so it must not replace the original.

@@ -5,7 +5,7 @@ function placeView({ at: [file, line, column, length], text }, sources) {
   return element(
     "div.place",
     {},
-    content !== undefined && element("div.source", {}, sourceLine(line, markedLine(content, column, length))),
+    content && element("div.source", {}, sourceLine(line, markedLine(content, column, length))),
     element("div.note", {}, prose(text), (file > 0 || !line) && element("span.faint", {}, ` (${sources[file].path})`)),
   );
 }
@@ -101,7 +101,7 @@ function testView(test) {
   const views = (accepted) => parts.filter(({ part }) => Boolean(part.accepted) === accepted).map(({ view }) => view);
   const outcomes = (test.outcomes.length > 0 || test.hardware) && outcomesView(test);
   const ran = test.hardware?.runs > 0;
-  const sources = test.sources.map((source) => element("section", {}, element("h2", {}, source.path), listing(source)));
+  const sources = test.sources.filter((source) => source.text).map((source) => element("section", {}, element("h2", {}, source.path), listing(source)));
   const sections = [ran && outcomes, views(false), !ran && outcomes, views(true), sources].flat().filter(Boolean);
   const jumps = sections.map((section) => {
     const heading = section.firstChild;

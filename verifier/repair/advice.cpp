@@ -115,6 +115,9 @@ void add_spare(const Task& task, Symptoms unwanted, Result& result) {
 }  // namespace
 
 void advise(const Task& task, const cuda::SourceOptions& reading, const Result& under_sc, Result& result) {
+  // Changes are made to the program as written, in which these faults do not occur.
+  if (std::ranges::any_of(result.findings, [](const Finding& finding) { return finding.program && !finding.accepted; }))
+    return;
   const Symptoms found = symptoms_of(result), in_turns = symptoms_of(under_sc) & ~race;
   const bool is_litmus = task.program.litmus.has_value();
   if (is_litmus ? result.condition && !(found & weak_outcome) : result.verdict == Verdict::Verified)
