@@ -27,13 +27,16 @@ std::string render_outcomes(const Result& result, const Palette& palette) {
   return text + "\n";
 }
 
+// A numbered step hangs from its number.
 std::string wrapped(std::string_view paragraph) {
-  constexpr size_t width = 98;
+  const size_t digits = paragraph.find_first_not_of("0123456789");
+  const size_t hang = digits > 0 && digits < 4 && paragraph.substr(digits, 2) == ". " ? digits + 2 : 0;
   std::string text;
-  while (!paragraph.empty()) {
+  for (size_t indent = 0; !paragraph.empty(); indent = hang) {
+    const size_t width = 98 - indent;
     const size_t end =
         std::min(paragraph.size() <= width ? paragraph.size() : paragraph.rfind(' ', width), paragraph.size());
-    text += fmt::format("  {}\n", paragraph.substr(0, end));
+    text += fmt::format("  {}{}\n", std::string(indent, ' '), paragraph.substr(0, end));
     paragraph.remove_prefix(std::min(end + 1, paragraph.size()));
   }
   return text;

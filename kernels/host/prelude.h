@@ -3,6 +3,9 @@
 
 #define __WARPPROOF__ 1
 // Libraries must be the same as in an ordinary build, although this one is not optimised.
+#ifdef __CUDACC_DEBUG__
+#define __WARPPROOF_AS_WRITTEN__
+#endif
 #undef __CUDACC_DEBUG__
 
 // Everything is compiled as device code. An alignment that nobody else uses marks the variables

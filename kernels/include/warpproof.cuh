@@ -44,7 +44,7 @@ extern "C" int __warpproof_all(int holds);
 #endif
 
 // Invariants are about every step, which no GPU shows, so the build that runs has none.
-#if defined(__WARPPROOF__) && defined(__CUDACC_DEBUG__)
+#if defined(__WARPPROOF_AS_WRITTEN__)
 #define WARPPROOF_SPECIFY(...) __VA_ARGS__
 #else
 #define WARPPROOF_SPECIFY(...)

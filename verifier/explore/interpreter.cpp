@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include "verifier/explore/machine.hpp"
+#include "verifier/ir/dead_code.hpp"
 #include "verifier/semantics/maths.hpp"
 
 namespace warpproof::explore {
 
 namespace {
 
-constexpr unsigned iterations_per_turn = 256, max_steps_to_failure = 200;
+constexpr unsigned iterations_per_turn = 256;
 constexpr uint32_t max_approximations = 64;
 constexpr int64_t sample_integers[] = {0, 1, 2, -1, 3};
 constexpr double sample_floats[] = {0.0, 1.0, -1.0, 2.0, -0.0, 0.1, std::numeric_limits<double>::quiet_NaN()};
@@ -20,18 +21,6 @@ uint64_t sample(const Instruction& any, uint32_t choice) {
   if (any.detail) return encode(sample_floats[choice], width == 32 ? Format::Single : Format::Double);
   if (choice < std::size(sample_integers)) return sample_integers[choice] & low_bits(width);
   return low_bits(width - 1) + (choice - std::size(sample_integers));
-}
-
-// Whether the code from `pc` ends in failure before it decides anything.
-bool fails_at_once(const Routine& routine, uint32_t pc) {
-  for (unsigned steps = 0; steps < max_steps_to_failure; ++steps) {
-    const Instruction& at = routine.code[pc];
-    if (at.code == Opcode::Fail) return at.kind<Failure>() != Failure::Unsupported;
-    if (at.code == Opcode::Exit) return at.operands[0].known() && !at.operands[0].is(0);
-    if (at.code == Opcode::Jump && !at.operands[0].is(1)) return false;
-    pc = at.code == Opcode::Jump ? at.detail : pc + 1;
-  }
-  return false;
 }
 
 // The nearest result first; then all of them, or as many as the limit allows, evenly spread.

@@ -1,30 +1,20 @@
 #include "verifier/ir/optimise.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 #include <numeric>
+#include <set>
 #include <utility>
 
+#include "verifier/ir/dead_code.hpp"
 #include "verifier/ir/flow.hpp"
 
 namespace warpproof {
 
 namespace {
 
-constexpr unsigned max_rounds = 16;
-
-void remove_unless(Routine& routine, const std::vector<bool>& keep) {
-  auto& code = routine.code;
-  std::vector<uint32_t> moved_to(code.size());
-  uint32_t kept = 0;
-  for (uint32_t pc = 0; pc < code.size(); ++pc) {
-    moved_to[pc] = kept;
-    if (keep[pc]) code[kept++] = code[pc];
-  }
-  code.resize(kept);
-  for (Instruction& instruction : code)
-    if (instruction.code == Opcode::Jump) instruction.detail = moved_to[instruction.detail];
-}
+constexpr unsigned max_rounds = 32;
 
 void become_copy(Instruction& instruction, Value target, Value source) {
   instruction = {Opcode::Compute, {Op::Resize, target.width, source.width}, {}, 0, instruction.site, target, {source}};
@@ -77,6 +67,43 @@ void remove_unreachable(Routine& routine) {
   remove_unless(routine, keep);
 }
 
+void fold_literals(Routine& routine, const std::vector<Variable>& globals) {
+  for (Instruction& load : routine.code) {
+    const uint64_t pointer = load.operands[0].bits;
+    if (load.code != Opcode::Load || load.result.known() || !load.operands[0].known() ||
+        address::space(pointer) != Space::Global || address::object(pointer) >= globals.size())
+      continue;
+    const Variable& variable = globals[address::object(pointer)];
+    if (variable.side != Side::Literal || pointer % load.access.alignment != 0 ||
+        !address::fits(pointer, load.access.size, variable.initial.size()))
+      continue;
+    uint64_t bits = 0;
+    std::memcpy(&bits, &variable.initial[address::offset(pointer)], load.access.size);
+    become_copy(load, load.result, constant(bits, load.result.width));
+  }
+}
+
+// An unoptimised frame holds pointers to its own slots, which would keep all of it in memory.
+void forward_stack_constants(Routine& routine) {
+  std::vector<bool> is_target(routine.code.size());
+  for (const Instruction& instruction : routine.code)
+    if (instruction.code == Opcode::Jump) is_target[instruction.detail] = true;
+  std::map<uint64_t, Value> held;
+  for (uint32_t pc = 0; pc < routine.code.size(); ++pc) {
+    Instruction& at = routine.code[pc];
+    const Value pointer = at.operands[0];
+    const bool writes = at.code == Opcode::Store || at.code == Opcode::Atomic;
+    if (is_target[pc] || at.code == Opcode::Forget || at.code == Opcode::Runtime || (writes && !pointer.known()))
+      held.clear();
+    if (!at.accesses_memory() || !pointer.known() || !address::on_stack(pointer.bits)) continue;
+    if (writes) held.erase(held.upper_bound(pointer.bits - 8), held.lower_bound(pointer.bits + at.access.size));
+    if (at.access.size != 8 || at.code == Opcode::Atomic) continue;
+    if (writes && at.operands[1].known()) held[pointer.bits] = at.operands[1];
+    else if (const auto found = held.find(pointer.bits); found != held.end() && !at.result.known())
+      become_copy(at, at.result, found->second);
+  }
+}
+
 // A stack region becomes registers when it is only loaded and stored at constant addresses, in
 // pieces that never partly overlap.
 bool promote_stack_regions(Routine& routine) {
@@ -90,10 +117,19 @@ bool promote_stack_regions(Routine& routine) {
   const auto is_direct = [](const Instruction& instruction) {
     return instruction.code == Opcode::Load || instruction.code == Opcode::Store;
   };
+  std::set<uint64_t> loaded;
+  for (const Instruction& instruction : routine.code)
+    if (instruction.code == Opcode::Load && region_of(instruction.operands[0]) && !instruction.result.known())
+      loaded.insert(instruction.operands[0].bits);
+  // A pointer in a slot that is never loaded escapes only if the slot's region does.
+  std::multimap<uint32_t, uint32_t> pointed_to_from;
   for (const Instruction& instruction : routine.code) {
-    for (unsigned i = is_direct(instruction); i < instruction.operands.size(); ++i)
-      pinned[region_of(instruction.operands[i])] = true;
     const uint32_t region = is_direct(instruction) ? region_of(instruction.operands[0]) : 0;
+    if (region != 0 && !loaded.contains(instruction.operands[0].bits))
+      pointed_to_from.emplace(region, region_of(instruction.operands[1]));
+    else
+      for (unsigned i = is_direct(instruction); i < instruction.operands.size(); ++i)
+        pinned[region_of(instruction.operands[i])] = true;
     if (region == 0) continue;
     const uint64_t pointer = instruction.operands[0].bits, size = instruction.access.size;
     const Value slot = slots.try_emplace(pointer, named(0, size * 8)).first->second;
@@ -106,6 +142,10 @@ bool promote_stack_regions(Routine& routine) {
     if (pointer < previous_end) pinned[address::object(pointer)] = true;
     previous_end = pointer + slot.width / 8;
   }
+
+  for (bool spreading = true; std::exchange(spreading, false);)
+    for (const auto& [holder, target] : pointed_to_from)
+      if (pinned[holder] && !pinned[target]) pinned[target] = spreading = true;
 
   bool promoted = false;
   for (Instruction& instruction : routine.code) {
@@ -120,107 +160,6 @@ bool promote_stack_regions(Routine& routine) {
   for (uint32_t region = 1; region < routine.regions.size(); ++region)
     if (!pinned[region]) routine.regions[region].size = 0;
   return promoted;
-}
-
-bool has_effect(const Routine& routine, const Instruction& instruction) {
-  const Value pointer = instruction.operands[0];
-  switch (instruction.code) {
-    case Opcode::Compute:
-    case Opcode::Identify:
-    case Opcode::Undefined:
-    case Opcode::Maths: return false;
-    case Opcode::Load: return !pointer.known() || address::space(pointer.bits) != Space::Parameter;
-    case Opcode::Any: return instruction.kind<Input>() != Input::Unknowable;
-    case Opcode::Forget: return routine.regions[instruction.detail].size > 0;
-    default: return true;
-  }
-}
-
-// The instructions that something needs: those marked, and the definitions of what they use.
-class Needs {
- public:
-  explicit Needs(const Routine& routine)
-      : kept(routine.code.size()),
-        used(routine.registers),
-        code_(routine.code),
-        last_definition_(routine.registers, ~0U),
-        earlier_definition_(routine.code.size()) {
-    for (uint32_t pc = 0; pc < code_.size(); ++pc)
-      earlier_definition_[pc] = std::exchange(last_definition_[code_[pc].result.id], pc);
-  }
-
-  void mark(uint32_t first) {
-    for (pending_.push_back(first); !pending_.empty();) {
-      const uint32_t pc = pending_.back();
-      pending_.pop_back();
-      kept[pc] = true;
-      for (const Value& operand : code_[pc].operands) {
-        if (operand.known() || used[operand.id]) continue;
-        used[operand.id] = true;
-        for (uint32_t at = last_definition_[operand.id]; at != ~0U; at = earlier_definition_[at])
-          pending_.push_back(at);
-      }
-    }
-  }
-
-  std::vector<bool> kept, used;
-
- private:
-  const std::vector<Instruction>& code_;
-  std::vector<uint32_t> last_definition_, earlier_definition_, pending_;
-};
-
-void remove_unused(Routine& routine) {
-  Needs needs(routine);
-  for (uint32_t pc = 0; pc < routine.code.size(); ++pc)
-    if (has_effect(routine, routine.code[pc])) needs.mark(pc);
-  for (Instruction& instruction : routine.code)
-    if (!needs.used[instruction.result.id]) instruction.result.id = 0;
-  remove_unless(routine, needs.kept);
-}
-
-// Marks each jump whose two ways lead to different needed instructions, or round an empty loop.
-bool mark_deciding_jumps(const Routine& routine, Needs& needs) {
-  constexpr uint32_t unseen = ~0U, open = ~1U;
-  std::vector<uint32_t> leads_to(routine.code.size(), unseen), path;
-  bool marked = false;
-  for (uint32_t root = routine.code.size(); root-- > 0;)
-    for (path.push_back(root); !path.empty();) {
-      const uint32_t pc = path.back();
-      if (needs.kept[pc] || leads_to[pc] < open) {
-        if (needs.kept[pc]) leads_to[pc] = pc;
-        path.pop_back();
-        continue;
-      }
-      leads_to[pc] = open;
-      uint32_t common = unseen;
-      bool decides = false, waits = false;
-      for_each_successor(routine, pc, [&](uint32_t next) {
-        if (leads_to[next] != unseen)
-          decides |= leads_to[next] == open || (common != unseen && common != leads_to[next]), common = leads_to[next];
-        else if (!std::exchange(waits, true)) path.push_back(next);
-      });
-      if (waits) continue;
-      if (decides) needs.mark(pc), marked = true;
-      else leads_to[pc] = common;
-    }
-  return marked;
-}
-
-// A back-off counter decides only how long to sleep, yet would make every spin a new state.
-bool remove_idle_branches(Routine& routine) {
-  Needs needs(routine);
-  for (uint32_t pc = 0; pc < routine.code.size(); ++pc)
-    if (routine.code[pc].code != Opcode::Jump && has_effect(routine, routine.code[pc])) needs.mark(pc);
-  for (unsigned round = 0; mark_deciding_jumps(routine, needs); ++round)
-    if (round == max_rounds) return false;
-  bool removed = false;
-  for (uint32_t pc = 0; pc < routine.code.size(); ++pc) {
-    Instruction& jump = routine.code[pc];
-    if (jump.code == Opcode::Jump && !needs.kept[pc] && !jump.operands[0].known())
-      jump.operands[0] = truth(false), removed = true;
-  }
-  return removed;
 }
 
 void renumber_registers(Routine& routine) {
@@ -246,10 +185,12 @@ void lay_out_stack(Routine& routine) {
 
 }  // namespace
 
-void optimise(Routine& routine) {
+void optimise(Routine& routine, const std::vector<Variable>& globals) {
   remove_unreachable(routine);
   for (unsigned round = 0; round < max_rounds; ++round) {
     const size_t size = routine.code.size();
+    fold_literals(routine, globals);
+    forward_stack_constants(routine);
     propagate(routine);
     remove_unreachable(routine);
     remove_unused(routine);

@@ -5,6 +5,6 @@
 
 namespace warpproof {
 
-void optimise(Routine& routine);
+void optimise(Routine& routine, const std::vector<Variable>& globals = {});
 
 }  // namespace warpproof

@@ -32,7 +32,7 @@ Routine lower(Linker& linker, const Module& module, const Function& function, Ro
     if (directive == "reqntid" || directive == "maxntid") routine.max_threads = std::min<uint64_t>(1024, size.count());
   }
   Lowering(linker, module, routine, role).lower_entry(function);
-  optimise(routine);
+  optimise(routine, linker.program().globals);
   return routine;
 }
 
