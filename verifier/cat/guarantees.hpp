@@ -41,7 +41,7 @@ class Guarantees {
   std::vector<Acyclic> acyclic_;
   std::vector<Atomicity> atomicity_;
   Relation ordered_writes_;
- unsigned visits_ = 0;
+  unsigned visits_ = 0;
 };
 
 }  // namespace warpproof::cat

@@ -13,7 +13,8 @@ RelationEncoder::RelationEncoder(const Task& task, Unfolding& unfolding, const G
       terms_(unfolding.terms),
       bounds_(task.model, bounds),
       solver_(solver),
-      choices_(std::move(choices)), chains_(std::move(chains)) {}
+      choices_(std::move(choices)),
+      chains_(std::move(chains)) {}
 
 Value RelationEncoder::edge(cat::NodeId node, uint32_t from, uint32_t to) {
   if (!bounds_.value(node, Upper).has(from, to)) return truth(false);
@@ -36,7 +37,8 @@ Value RelationEncoder::derive(cat::NodeId id, uint32_t from, uint32_t to) {
     case Node::Product: return terms_.both(edge(node.left, from, from), edge(node.right, to, to));
     case Node::Inverse: return edge(node.left, to, from);
     case Node::Closure:
-      if (unfolding_.graph.events[to].access.strong() && is_chain_step(node.left, unfolding_.graph.events[from].location))
+      if (unfolding_.graph.events[to].access.strong() &&
+          is_chain_step(node.left, unfolding_.graph.events[from].location))
         if (const auto direct = chains_(from, to)) return *direct;
       return closure(node.left)[from].contains(to) ? closure(node.left)[from].at(to) : any;
     case Node::Recursive:
@@ -57,7 +59,9 @@ Value RelationEncoder::derive(cat::NodeId id, uint32_t from, uint32_t to) {
 // Whether the node is "rmw; rf" on the location's atomics, and leads nowhere else from them.
 bool RelationEncoder::is_chain_step(cat::NodeId id, uint32_t location) {
   const auto& nodes = task_.model.nodes;
-  const auto is = [&](cat::NodeId node, std::string_view name) { return nodes[node].primitive == find_primitive(name); };
+  const auto is = [&](cat::NodeId node, std::string_view name) {
+    return nodes[node].primitive == find_primitive(name);
+  };
   if (nodes[id].kind != Node::Sequence || !is(nodes[id].left, "rmw")) return false;
   const Node& step = nodes[nodes[id].right];
   if (step.kind != Node::Intersection || !is(step.left, "rf")) return is(nodes[id].right, "rf");
@@ -88,7 +92,8 @@ const RelationEncoder::Matrix& RelationEncoder::closure(cat::NodeId node) {
   std::vector<bool> needed(reach.size());
   possible.for_each([&](uint32_t from, uint32_t to) {
     if (!sure.has(from, to)) needed[from] = needed[to] = true;
-    if (!needed[to]) possible.for_each_successor(to, [&](uint32_t next) { needed[to] = needed[to] || !sure.has(from, next); });
+    if (!needed[to])
+      possible.for_each_successor(to, [&](uint32_t next) { needed[to] = needed[to] || !sure.has(from, next); });
   });
   for (uint32_t middle = 0; middle < reach.size(); ++middle) {
     if (!needed[middle]) continue;

@@ -14,7 +14,8 @@ class RelationEncoder {
   using Chains = std::function<std::optional<Value>(uint32_t, uint32_t)>;
 
   // `bounds` is the graph of every event that may happen, with every choice open.
-  RelationEncoder(const Task& task, Unfolding& unfolding, const Graph& bounds, Solver& solver, Choices choices, Chains chains);
+  RelationEncoder(const Task& task, Unfolding& unfolding, const Graph& bounds, Solver& solver, Choices choices,
+                  Chains chains);
 
   // The ways in which the axiom's relation can fail its test.
   std::vector<Value> failures(const cat::Axiom& axiom);
@@ -26,7 +27,7 @@ class RelationEncoder {
   Value derive(cat::NodeId id, uint32_t from, uint32_t to);
   Value happens(uint32_t event) const { return unfolding_.details[event].guard; }
   bool is_chain_step(cat::NodeId id, uint32_t location);
- Matrix matrix(cat::NodeId node);
+  Matrix matrix(cat::NodeId node);
   const Matrix& closure(cat::NodeId node);
   std::vector<Value> cycles(cat::NodeId node);
 
@@ -36,8 +37,8 @@ class RelationEncoder {
   cat::Evaluator bounds_;
   Solver& solver_;
   Choices choices_;
- Chains chains_;
- std::map<std::pair<cat::NodeId, uint32_t>, bool> chain_nodes_;
+  Chains chains_;
+  std::map<std::pair<cat::NodeId, uint32_t>, bool> chain_nodes_;
   boost::unordered_flat_map<std::array<uint32_t, 3>, Value> edges_;
   std::map<cat::NodeId, Matrix> closures_;
   std::vector<std::array<uint32_t, 3>> undefined_recursions_;

@@ -63,13 +63,13 @@ class Timeline {
   void carry(const std::function<Value(Value)>& payload);
   void carry_codes(unsigned bits);
   void define_code(size_t code);
- bool collect_constants();
+  bool collect_constants();
   Value value(uint32_t event) const { return unfolding_.details[event].value; }
 
   Unfolding& unfolding_;
   Terms& terms_;
   Solver& solver_;
- const Deadline& deadline_;
+  const Deadline& deadline_;
   std::vector<uint32_t> accesses_, sequential_, writes_;
   std::map<uint32_t, Clock> clocks_;
   std::vector<Value> finals_;

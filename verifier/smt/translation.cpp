@@ -138,7 +138,7 @@ expr declare(z3::context& context, const std::string& name, unsigned width) {
 
 uint64_t read(const z3::model& model, const expr& expression) {
   const bool is_value = expression.is_numeral() || expression.is_true() || expression.is_false();
- const expr value = is_value ? expression : model.eval(expression, true);
+  const expr value = is_value ? expression : model.eval(expression, true);
   return value.is_bool() ? value.is_true() : value.get_numeral_uint64();
 }
 
