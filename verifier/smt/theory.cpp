@@ -27,7 +27,7 @@ struct Theory::State {
   expr from_integer(const Operation& operation, const expr& integer, const expr& arbitrary) {
     const FloatLayout layout = layout_of(operation.target);
     const expr infinity = context.bv_val(layout.infinity(), layout.width());
-    const expr size = z3::ite(z3::ule(arbitrary, infinity), arbitrary, infinity);
+    expr size = z3::ite(z3::ule(arbitrary, infinity), arbitrary, infinity);
     if (operation.op == Op::UnsignedToFloat) return size;
     return z3::ite(integer < 0, size | context.bv_val(layout.sign(), layout.width()), size);
   }
