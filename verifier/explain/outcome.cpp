@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <sstream>
+#include <utility>
 
 #include "verifier/explain/narration.hpp"
 #include "verifier/explain/outcome_search.hpp"
@@ -79,7 +80,7 @@ void explain_forbidden(const Task& task, OutcomeSearch& search, std::vector<Sect
     narrator.tell(miss.derivation, section.paragraphs);
     section.paragraphs.push_back({narrator.contradiction(miss.derivation)});
     section.witness = highlighted(*miss.witness, miss.derivation, "cycle");
-    sections.push_back(std::move(section));
+    sections.push_back(std::exchange(section, {}));
   }
 }
 
