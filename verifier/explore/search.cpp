@@ -12,6 +12,9 @@ constexpr unsigned probe_count = 4;
 // Time for a shorter trace to turn up, after a probe has found a long one.
 constexpr uint64_t moves_to_shorten = 20'000;
 
+// Budgets count moves, and one of a large state is worth several.
+uint64_t cost_of_move(const State& state) { return 1 + state.threads.size() / 64; }
+
 bool has_thread(const State& state, Status status) {
   return std::ranges::any_of(state.threads,
                              [status](const auto& thread) { return thread && thread->status == status; });
@@ -101,7 +104,7 @@ Search::Progress Search::try_moves(const State& state, uint32_t index, std::vect
     bool idle = history && idle_.contains(with_value);
     if (!idle) {
       State next = state;
-      ++moves_;
+      moves_ += cost_of_move(state);
       const bool open = machine_.step(next, move);
       idle = open && is_idle(state, next, index);
       if (idle && history && !machine_.effects.touched) idle_.insert(with_value);
@@ -261,7 +264,7 @@ void Search::probe(unsigned strategy) {
   std::mt19937 random(strategy);
   State state = initial_;
   Path path;
-  while (path.size() < max_probe_length && listener_.may_continue(++moves_)) {
+  while (path.size() < max_probe_length && listener_.may_continue(moves_ += cost_of_move(state))) {
     std::vector<uint32_t> ready = ready_threads(state);
     if (ready.empty()) return report_rest(state, [&] { return path; });
     if (strategy == 1) std::ranges::reverse(ready);

@@ -1,7 +1,6 @@
 #include "verifier/ir/optimise.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <numeric>
 #include <set>
@@ -75,10 +74,11 @@ void fold_literals(Routine& routine, const std::vector<Variable>& globals) {
       continue;
     const Variable& variable = globals[address::object(pointer)];
     if (variable.side != Side::Literal || pointer % load.access.alignment != 0 ||
-        !address::fits(pointer, load.access.size, variable.initial.size()))
+        !address::fits(pointer, load.access.size, variable.size))
       continue;
     uint64_t bits = 0;
-    std::memcpy(&bits, &variable.initial[address::offset(pointer)], load.access.size);
+    for (uint64_t i = 0, at = address::offset(pointer); i < load.access.size && at < variable.initial.size(); ++i, ++at)
+      bits |= uint64_t(variable.initial[at]) << 8 * i;
     become_copy(load, load.result, constant(bits, load.result.width));
   }
 }

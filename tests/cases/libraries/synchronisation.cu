@@ -10,12 +10,13 @@ __device__ cuda::atomic<char, cuda::thread_scope_device> small;
 
 __global__ void all() {
   __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
-  __shared__ int slots[2];
-  if (threadIdx.x == 0) init(&barrier, 2);
+  __shared__ int slots[4];
+  if (threadIdx.x == 0) init(&barrier, 4);
   __syncthreads();
   slots[threadIdx.x] = 7;
   barrier.arrive_and_wait();
-  assert(slots[1 - threadIdx.x] == 7);
+  assert(slots[3 - threadIdx.x] == 7);
+  if (threadIdx.x >= 2) return;
   turn.acquire();
   ++guarded;
   turn.release();
@@ -24,7 +25,7 @@ __global__ void all() {
 __global__ void bytes() { assert(small.fetch_add(1) < 2); }
 
 int main() {
-  all<<<1, 2>>>();
+  all<<<1, 4>>>();
   bytes<<<2, 1>>>();
   int result;
   cudaMemcpyFromSymbol(&result, guarded, sizeof result);
