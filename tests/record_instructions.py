@@ -170,7 +170,7 @@ def draw(kind: str, rng: random.Random) -> int:
         return (rng.randrange(32) if kind == "bit" else rng.randrange(-6, 7)) % 2**32
     bits = width(kind)
     edge = rng.choice([0, 0, 1 << bits - 1, 1 << rng.randrange(bits)]) + rng.randrange(-2, 3)
-    return rng.choice([edge, edge, rng.getrandbits(bits), rng.getrandbits(rng.randrange(1, bits))]) % 2**bits
+    return rng.choice([edge, edge, rng.getrandbits(bits), rng.getrandbits(rng.randrange(1, bits))]) % (1 << bits)
 
 
 def at_underflow(kinds: list[str], rng: random.Random) -> list[int]:

@@ -67,7 +67,7 @@ std::string render_conclusions(const Result& result, const Palette& palette) {
                         hardware.unseen_bound());
   const bool can_fail = std::ranges::any_of(result.outcomes, &Outcome::hit);
   if (!result.program->litmus && can_fail && hardware.natural_hits == 0)
-    text += "  no natural run failed, so testing on this GPU would not have found the fault\n";
+    text += "  no natural run failed, although the model allows a failure\n";
   if (!result.program->litmus && hardware.hits && result.verdict == Verdict::Unknown)
     text += "  the checker did not decide, but the program failed on this GPU\n";
   if (hardware.contradicts_model) text += "  " + palette(Palette::Red, "the GPU did what the model forbids") + "\n";
