@@ -6,6 +6,7 @@
 #include <bit>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "verifier/support/errors.hpp"
 #include "verifier/support/scanner.hpp"
