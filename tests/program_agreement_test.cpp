@@ -132,7 +132,6 @@ Answer ask(const Subject& subject, unsigned which, const std::set<uint32_t>& tab
   Answer answer{guarded(subject.file, [&] { return check({subject.file, program}, options); })};
   INFO(answer.result.reason);
   CHECK(!answer.result.internal_error);
-  if (!answer.races()) CHECK(answer.result.reason.find("do not confirm") == std::string::npos);
   for (const Outcome& outcome : answer.result.outcomes)
     answer.digests.insert(std::stoul(outcome.text.substr(outcome.text.find('<') + 1)));
   return answer;

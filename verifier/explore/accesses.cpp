@@ -109,7 +109,8 @@ bool Machine::access(const Instruction& instruction) {
 
 void Machine::uncontended_access(const Instruction& instruction, uint64_t address) {
   const Access& access = instruction.access;
-  const Word old = state_->memory->load(address, access.size), stored = stored_by(instruction, old);
+  const Word old = state_->memory->load(address, access.size);
+  Word stored = stored_by(instruction, old);
   effects.touched = true;
   if (access.completes_copy && old != Word::undefined(8 * access.size))
     fail(FindingKind::DataRace,

@@ -78,8 +78,9 @@ class Explorer {
         return covered;
       } catch (const Restart&) {
         moves_before_ += moves_;
-        // What was learnt with weaker fences may not hold with exact ones.
-        if (facts_.exact_fences != supposed.exact_fences) facts_.phases.clear();
+        // What was learnt with weaker fences, or with exact sums, may no longer hold.
+        if (facts_.exact_fences != supposed.exact_fences || facts_.ranged_sums != supposed.ranged_sums)
+          facts_.phases.clear();
         task_.deadline.check();
       }
     }

@@ -66,6 +66,7 @@ struct Facts {
   std::deque<PhaseFacts> phases;
   bool histories = false;     // threads may read old values; otherwise they interleave
   bool exact_fences = false;  // fence.sc orders more than fence.acq_rel
+  bool ranged_sums = false;   // a long float sum stands for all its orders, as a range
   bool choices = false;       // approximate results and inputs matter, so they are enumerated
 
   PhaseFacts& operator[](uint32_t phase) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "verifier/support/hash.hpp"
 
@@ -103,6 +104,37 @@ Word Intervals::compute(Operation operation, Word a, Word b, Word c) {
   return at_corners(
       operation, {*x, *y, *z},
       gives_float ? std::optional(op == Op::FloatToFloat ? operation.target : operation.format) : std::nullopt);
+}
+
+// Not numbers, if the word is neither a number nor a range.
+std::pair<long double, long double> Intervals::ends_of(Word word, Format format) const {
+  const auto range = range_of(word, format);
+  if (!range) return {NAN, NAN};
+  return {decode(bits_at(range->low, layout_of(format)), format),
+          decode(bits_at(range->high, layout_of(format)), format)};
+}
+
+void Intervals::count_summand(Summands& summands, Format format, Word old, Word addend) const {
+  const auto largest = [&](Word word) {
+    return double(std::max(-ends_of(word, format).first, ends_of(word, format).second));
+  };
+  summands = {summands.count + 1, std::max(summands.magnitude, largest(old)) + largest(addend)};
+}
+
+// Any order of n terms is within n half-ulps of their magnitude from the exact sum; this allows twice that.
+Word Intervals::sum_in_any_order(Format format, Word old, Word addend, const Summands& summands) {
+  const FloatLayout layout = layout_of(format);
+  const auto [old_low, old_high] = ends_of(old, format);
+  const auto [low, high] = ends_of(addend, format);
+  const long double ulp = std::ldexp(1.0L, -int(layout.fraction_bits)), count = summands.count;
+  const long double flushed = 3 * count * std::ldexp(1.0L, 1 - layout.bias());
+  const long double slack =
+      flushed + ulp * (old.poison ? summands.magnitude + count * std::max(-low, high) : count * summands.magnitude);
+  const uint64_t partial_sums = encode(2.0L * summands.magnitude, format);
+  if (!std::isfinite(old_low + low + slack) || partial_sums >= layout.infinity() || count * ulp > 0.25)
+    return Word::approximate();
+  return word_of({format, position_of(encode(old_low + low - slack, format, Rounding::Down), layout),
+                  position_of(encode(old_high + high + slack, format, Rounding::Up), layout)});
 }
 
 Word Intervals::maths(MathsId function, Format format, Word a, Word b) {

@@ -153,7 +153,8 @@ class Machine {
   std::string object_name(const State& state, uint64_t address) const;
 
   // races.cpp
-  uint8_t record_kind(const Instruction& instruction, uint64_t address, Word old, Word stored);
+  uint8_t record_kind(const Instruction& instruction, uint64_t address, Word old, Word& stored);
+  bool commutes_as_sum(const Instruction& instruction, uint64_t address, Word old, Word& sum);
   bool needs_record(uint64_t address, bool writes);
   void track(const Access& access, uint8_t kind, uint64_t address, bool on_cell);
   void conflict(const Record& earlier, const Record& later, uint64_t address, unsigned size, bool on_cell);

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "verifier/explore/word.hpp"
+#include "verifier/explore/intervals.hpp"
 #include "verifier/ir/program.hpp"
 #include "verifier/support/hash.hpp"
 #include "verifier/support/shared.hpp"
@@ -59,6 +59,7 @@ struct Granule {
   std::vector<Record> writers;
   std::vector<Record> sharers;  // readers and commuting atomics, by thread
   bool diverse = false;         // the sharers are of several kinds or scopes
+  Summands summands;
 };
 
 struct Object {

@@ -8,6 +8,9 @@ namespace warpproof::explore {
 
 namespace {
 
+// Shorter inexact sums are tried in every order, which lists their exact results.
+constexpr uint32_t max_summands_ordered = 10;
+
 // The exponent of a positive float's lowest set bit.
 int lowest_bit(uint64_t bits, Format format) {
   const FloatLayout layout = layout_of(format);
@@ -34,17 +37,28 @@ bool stays_exact(Addends& addends, Format format, Word old, Word addend, Word su
 
 }  // namespace
 
-uint8_t Machine::record_kind(const Instruction& instruction, uint64_t address, Word old, Word stored) {
+// May widen `sum` to a range.
+bool Machine::commutes_as_sum(const Instruction& instruction, uint64_t address, Word old, Word& sum) {
+  const Format format = instruction.operation.format;
+  const Word addend = read(instruction.operands[1]);
+  Summands& summands = state_->memory.edit().edit(address).granule(address::offset(address)).summands;
+  setting_.intervals.count_summand(summands, format, old, addend);
+  if (stays_exact(addends_[{state_->around->phase, address}], format, old, addend, sum)) return true;
+  if (known_.choices || format > Format::Double || (sum.poison && !sum.is_approximate())) return false;
+  if (known_.ranged_sums)
+    return sum = setting_.intervals.sum_in_any_order(format, old, addend, summands).part(0, instruction.access.size),
+           true;
+  if (summands.count <= max_summands_ordered) return false;
+  learned_.ranged_sums = true;
+  throw Restart{};
+}
+
+uint8_t Machine::record_kind(const Instruction& instruction, uint64_t address, Word old, Word& stored) {
   if (instruction.code == Opcode::Load) return Record::Read;
   if (instruction.code != Opcode::Atomic || !instruction.result.known() || !setting_.reductions) return Record::Write;
   const auto update = instruction.kind<Update>();
-  if (update == Update::FloatAdd || update == Update::FloatAddFlushing) {
-    if (!stays_exact(addends_[{state_->around->phase, address}], instruction.operation.format, old,
-                     read(instruction.operands[1]), stored))
-      return Record::Write;
-  } else if (!commutes(update)) {
-    return Record::Write;
-  }
+  const bool adds_floats = update == Update::FloatAdd || update == Update::FloatAddFlushing;
+  if (adds_floats ? !commutes_as_sum(instruction, address, old, stored) : !commutes(update)) return Record::Write;
   return Record::Commuting + 4 * unsigned(update) + std::countr_zero(instruction.access.size);
 }
 
