@@ -20,7 +20,4 @@ dependencies:
   - cuda-crt-dev_linux-64
   - cuda-driver-dev
   - cuda-nvcc-impl
-  - clang-tools=22.1
   - python=3.11
-  - ruff=0.16
-  - mypy=2.3
