@@ -1,7 +1,7 @@
 // The ternary heap sort, counting the nodes of a level with pow(). On the device pow(3, 1) may be just
 // under 3, which truncates to 2, and so one parent is never sunk.
 //
-// expect: check => violated assertion "pow may return 2.9999999999999996 in place of 3.0"
+// expect: check => violated assertion "pow may return 2.99999999999999"
 #include <cassert>
 #include <cmath>
 

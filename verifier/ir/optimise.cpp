@@ -69,7 +69,7 @@ void remove_unreachable(Routine& routine) {
 void fold_literals(Routine& routine, const std::vector<Variable>& globals) {
   for (Instruction& load : routine.code) {
     const uint64_t pointer = load.operands[0].bits;
-    if (load.code != Opcode::Load || load.result.known() || !load.operands[0].known() ||
+    if (load.code != Opcode::Load || load.access.strong() || load.result.known() || !load.operands[0].known() ||
         address::space(pointer) != Space::Global || address::object(pointer) >= globals.size())
       continue;
     const Variable& variable = globals[address::object(pointer)];
