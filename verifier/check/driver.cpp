@@ -1,5 +1,6 @@
 #include "verifier/check/driver.hpp"
 
+#include <cmath>
 #include <set>
 
 #include "verifier/check/bounded.hpp"
@@ -17,7 +18,9 @@ namespace {
 constexpr uint64_t enumeration_budget = 1ULL << 22;
 
 // Past this many moves of the explorer, trying for a proof costs little in comparison.
-constexpr uint64_t moves_before_proof = 300'000;
+constexpr uint64_t moves_before_proof = 300'000, moves_before_long_proof = 3'000'000;
+// A proof takes a fifth of the time that it is given. Most come within a second, and most failures are slow.
+constexpr double seconds_for_brief_proof = 8;
 
 struct Attempt {
   const char* name;
@@ -46,9 +49,10 @@ void by_enumeration(const Task& task, Result& result) {
 
 void by_states(const Task& task, Result& result) { explore::explore(task, result); }
 
-bool settled_by_proof(const Task& task, Result& result) try {
+bool settled_by_proof(const Task& task, Result& result, double seconds = INFINITY) try {
   if (!result.findings.empty()) return false;
-  prove::settle(task, result);
+  const Deadline deadline(std::min(seconds, task.deadline.remaining()));
+  prove::settle({task.program, task.model, task.options, deadline}, result);
   result.engine = "induction";
   return true;
 } catch (const Undecided&) {
@@ -57,13 +61,17 @@ bool settled_by_proof(const Task& task, Result& result) try {
 }
 
 void by_states_or_proof(const Task& task, Result& result) {
-  try {
-    return explore::explore(task, result, moves_before_proof);
-  } catch (const explore::OutOfMoves&) {
-    if (settled_by_proof(task, result)) return;
-  } catch (const Undecided&) {
-    if (settled_by_proof(task, result)) return;
-    throw;
+  for (const bool brief : {true, false}) {
+    try {
+      return explore::explore(task, result, brief ? moves_before_proof : moves_before_long_proof);
+    } catch (const explore::OutOfMoves&) {
+      if (settled_by_proof(task, result, brief ? seconds_for_brief_proof : INFINITY)) return;
+    } catch (const Exhausted&) {
+      throw;
+    } catch (const Undecided&) {
+      if (brief && settled_by_proof(task, result, seconds_for_brief_proof)) return;
+      throw;
+    }
   }
   by_states(task, result);
 }
