@@ -34,7 +34,7 @@ class vector {
   const T* cend() const { return end(); }
   T& front() const { return at(0); }
   T& back() const { return at(size_ - 1); }
-  T& operator[](size_t index) const { return items_[index]; }
+  T& operator[](size_t index) const { return at(index); }
   T& at(size_t index) const {
     assert(index < size());
     return items_[index];

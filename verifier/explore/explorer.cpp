@@ -73,7 +73,6 @@ class Explorer {
         saw_waiting_ = search.saw_waiting();
         inexact_outcomes_ = machine.inexact_outcomes;
         uncovered_ = machine.uncovered;
-        if (machine.passed_unknowable_check) result_.assume("checks of a clock, or of the GPU's properties, pass");
         if (!facts_.histories) interleaved_ = endings_;
         return covered;
       } catch (const Restart&) {

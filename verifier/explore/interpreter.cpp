@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "verifier/explore/machine.hpp"
-#include "verifier/ir/dead_code.hpp"
 #include "verifier/semantics/maths.hpp"
 
 namespace warpproof::explore {
@@ -123,11 +122,7 @@ void Machine::interpret() {
 }
 
 std::optional<bool> Machine::is_taken(const Instruction& jump) {
-  if (!read(jump.operands[0]).is_unknowable()) return argument(jump, 0);
-  const Routine& routine = program_.routines[thread_->routine];
-  const bool fails_if_taken = fails_at_once(routine, jump.detail);
-  if (fails_if_taken != fails_at_once(routine, thread_->pc + 1)) return passed_unknowable_check = true, !fails_if_taken;
-  if (leaves_launches) return argument(jump, 0);
+  if (!read(jump.operands[0]).is_unknowable() || leaves_launches) return argument(jump, 0);
   const auto choice = choose();
   effects.changed = true;
   return choice ? std::optional(*choice == 1) : std::nullopt;

@@ -88,7 +88,7 @@ class Machine {
 
   Effects effects;
   bool contradicted = false;  // something in `learned` contradicts `known`
-  bool inexact_outcomes = false, passed_unknowable_check = false;
+  bool inexact_outcomes = false;
   std::string uncovered;  // why some executions were left out
   Trace* trace = nullptr;
   bool leaves_launches = false;  // to the caller, who finds them Waiting

@@ -9,7 +9,7 @@ namespace warpproof {
 
 namespace {
 
-constexpr unsigned max_rounds = 32, max_steps_to_failure = 200;
+constexpr unsigned max_rounds = 32;
 
 bool has_effect(const Routine& routine, const Instruction& instruction) {
   const Value pointer = instruction.operands[0];
@@ -87,8 +87,16 @@ bool mark_deciding_jumps(const Routine& routine, Needs& needs) {
   return marked;
 }
 
-// Libraries assert things about how long they sleep. A check of nothing but clocks is taken to pass.
-void pass_clock_checks(Routine& routine) {
+// libcu++ asserts that a sleep fits 32 bits, and its back-off sleeps for a millisecond at most.
+bool is_sleep_assertion(const Instruction& at, const std::vector<Variable>& globals) {
+  constexpr std::string_view expression = "__step < numeric_limits<unsigned>::max()";
+  const uint32_t text = address::object(at.operands[0].bits);
+  return at.code == Opcode::Fail && at.kind<Failure>() == Failure::Assertion && text < globals.size() &&
+         std::ranges::equal(globals[text].initial, expression);
+}
+
+// That assertion cannot fail, but it would keep the whole back-off alive.
+void pass_sleep_assertions(Routine& routine, const std::vector<Variable>& globals) {
   std::vector<uint32_t> other_definitions(routine.registers);
   for (const Instruction& at : routine.code) ++other_definitions[at.result.id];
   const auto is_clock = [&](Value value) { return !value.known() && other_definitions[value.id] == 0; };
@@ -100,8 +108,9 @@ void pass_clock_checks(Routine& routine) {
     if ((at.code == Opcode::Any && at.kind<Input>() == Input::Unknowable) ||
         (at.code == Opcode::Compute && only_clocks))
       --other_definitions[at.result.id];
-    if (at.code == Opcode::Jump && only_clocks && fails_at_once(routine, at.detail) != fails_at_once(routine, pc + 1))
-      at.operands[0] = truth(fails_at_once(routine, pc + 1));
+    if (at.code != Opcode::Jump || !only_clocks) continue;
+    if (is_sleep_assertion(routine.code[at.detail], globals)) at.operands[0] = truth(false);
+    else if (is_sleep_assertion(routine.code[pc + 1], globals)) at.operands[0] = truth(true);
   }
 }
 
@@ -129,8 +138,8 @@ void remove_unused(Routine& routine) {
   remove_unless(routine, needs.kept);
 }
 
-bool remove_idle_branches(Routine& routine) {
-  pass_clock_checks(routine);
+bool remove_idle_branches(Routine& routine, const std::vector<Variable>& globals) {
+  pass_sleep_assertions(routine, globals);
   Needs needs(routine);
   for (uint32_t pc = 0; pc < routine.code.size(); ++pc)
     if (routine.code[pc].code != Opcode::Jump && has_effect(routine, routine.code[pc])) needs.mark(pc);
@@ -143,17 +152,6 @@ bool remove_idle_branches(Routine& routine) {
       jump.operands[0] = truth(false), removed = true;
   }
   return removed;
-}
-
-bool fails_at_once(const Routine& routine, uint32_t pc) {
-  for (unsigned steps = 0; steps < max_steps_to_failure; ++steps) {
-    const Instruction& at = routine.code[pc];
-    if (at.code == Opcode::Fail) return at.kind<Failure>() != Failure::Unsupported;
-    if (at.code == Opcode::Exit) return at.operands[0].known() && !at.operands[0].is(0);
-    if (at.code == Opcode::Jump && !at.operands[0].is(1)) return false;
-    pc = at.code == Opcode::Jump ? at.detail : pc + 1;
-  }
-  return false;
 }
 
 }  // namespace warpproof

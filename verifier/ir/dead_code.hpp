@@ -8,9 +8,6 @@ namespace warpproof {
 void remove_unless(Routine& routine, const std::vector<bool>& keep);
 void remove_unused(Routine& routine);
 // A back-off counter decides only how long to sleep, yet would make every spin a new state.
-bool remove_idle_branches(Routine& routine);
-
-// Whether the code from `pc` ends in failure before it decides anything.
-bool fails_at_once(const Routine& routine, uint32_t pc);
+bool remove_idle_branches(Routine& routine, const std::vector<Variable>& globals);
 
 }  // namespace warpproof

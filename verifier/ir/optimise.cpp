@@ -196,7 +196,7 @@ void optimise(Routine& routine, const std::vector<Variable>& globals) {
     remove_unused(routine);
     const bool promoted = promote_stack_regions(routine);
     renumber_registers(routine);
-    if (!promoted && routine.code.size() == size && !remove_idle_branches(routine)) break;
+    if (!promoted && routine.code.size() == size && !remove_idle_branches(routine, globals)) break;
   }
   remove_unused(routine);
   routine.code.shrink_to_fit();
