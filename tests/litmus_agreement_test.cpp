@@ -2,11 +2,11 @@
 // built-in model. WARPPROOF_SEEDS=FIRST-LAST runs a longer hunt.
 #include <fmt/ranges.h>
 
-#include <cstdlib>
 #include <set>
 
 #include "tests/catch.hpp"
 #include "tests/random_litmus.hpp"
+#include "tests/seeds.hpp"
 #include "verifier/check/driver.hpp"
 
 using namespace warpproof;
@@ -25,14 +25,6 @@ std::optional<std::string> answer(const Subject& subject, const std::string& mod
   return fmt::format("{}", fmt::join(facts, "\n"));
 }
 
-std::pair<uint64_t, uint64_t> seeds(uint64_t by_default) {
-  const char* range = std::getenv("WARPPROOF_SEEDS");
-  if (!range) return {1, by_default};
-  char* dash = nullptr;
-  const uint64_t first = std::strtoull(range, &dash, 10);
-  return {first, *dash ? std::strtoull(dash + 1, nullptr, 10) : first};
-}
-
 struct Rival {
   Engine engine;
   bool reductions;
@@ -41,7 +33,7 @@ struct Rival {
 // Each seed takes the next model, and every third is a C test.
 void hold_to_explorer(uint64_t count, bool loops, const std::vector<Rival>& rivals) {
   const std::vector<std::string> models = cat::built_in_models();
-  const auto [first, last] = seeds(count);
+  const auto [first, last] = testing::seeds(count);
   uint64_t compared = 0;
   for (uint64_t seed = first; seed <= last; ++seed) {
     const std::string text = testing::random_litmus(seed, {.c_dialect = seed % 3 == 0, .loops = loops});

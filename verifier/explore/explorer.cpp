@@ -33,14 +33,13 @@ class Explorer {
         max_moves_(max_moves) {}
 
   void run() {
-    for (size_t interleaved_outcomes = 0;;) {
+    for (;;) {
       const bool covered = search_until_settled();
       if (!covered) return give_up();
       const bool stale = !setting_.sequential && std::ranges::any_of(facts_.phases, &PhaseFacts::needs_histories);
       if (stale && !facts_.histories) {
         facts_.histories = true;
-        interleaved_outcomes = endings_.size();
-      } else if (facts_.histories && endings_.size() > interleaved_outcomes && can_sharpen_fences()) {
+      } else if (facts_.histories && endings_.size() > interleaved_.size() && can_sharpen_fences()) {
         facts_.exact_fences = true;
       } else {
         return conclude();

@@ -21,6 +21,10 @@ Word marked(uint32_t number, Format format) {
   return {(spread | fingerprint(number).low << 24 | 0x8080808080808080) & all, all};
 }
 
+uint32_t number_in(Word word) {
+  return (word.bits & 0x7f) | (word.bits >> 8 & 0x7f) << 7 | (word.bits >> 16 & 0x7f) << 14;
+}
+
 bool finite(int64_t position, Format format) {
   const auto infinity = int64_t(layout_of(format).infinity());
   return position < infinity && position >= -infinity;
@@ -29,7 +33,7 @@ bool finite(int64_t position, Format format) {
 }  // namespace
 
 std::optional<Format> Intervals::format_of(Word word, unsigned width) const {
-  const uint32_t number = (word.bits & 0x7f) | (word.bits >> 8 & 0x7f) << 7 | (word.bits >> 16 & 0x7f) << 14;
+  const uint32_t number = number_in(word);
   const Format format = width == 32 ? Format::Single : Format::Double;
   const bool valid =
       width >= 32 && number < ranges_.size() && ranges_[number].format == format && marked(number, format) == word;
@@ -40,7 +44,7 @@ std::optional<Intervals::Range> Intervals::range_of(Word word, Format format) co
   const int64_t position = position_of(word.bits, layout_of(format));
   if (word.poison == 0) return Range{format, position, position};
   if (format_of(word, layout_of(format).width()) != format) return std::nullopt;
-  return ranges_[(word.bits & 0x7f) | (word.bits >> 8 & 0x7f) << 7 | (word.bits >> 16 & 0x7f) << 14];
+  return ranges_[number_in(word)];
 }
 
 Word Intervals::word_of(Range range) {
