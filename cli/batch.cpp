@@ -11,6 +11,7 @@
 
 #include "cli/reporter.hpp"
 #include "verifier/check/driver.hpp"
+#include "verifier/support/cores.hpp"
 #include "verifier/support/hash.hpp"
 #include "verifier/support/resources.hpp"
 
@@ -132,10 +133,15 @@ void in_parallel(size_t count, unsigned jobs, const std::function<void(size_t)>&
   std::atomic<size_t> next = 0;
   const auto worker = [&] {
     for (size_t index = next++; index < count; index = next++) work(index);
+    ++spare_cores;
   };
+  const size_t workers = std::clamp<size_t>(count, 1, cores(jobs));
+  spare_cores = cores(jobs) - workers;
   std::vector<std::jthread> others;
-  for (size_t i = 1; i < std::min<size_t>(count, cores(jobs)); ++i) others.emplace_back(worker);
+  for (size_t i = 1; i < workers; ++i) others.emplace_back(worker);
   worker();
+  others.clear();
+  --spare_cores;
 }
 
 int run_batch(const Arguments& arguments, const Job& job) { return Batch(arguments, job).run(); }

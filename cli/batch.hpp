@@ -15,7 +15,7 @@ std::vector<std::string> list_tests(const std::vector<std::string>& paths);
 // on its folder or on the other tests.
 std::vector<std::string> list_shard(const std::vector<std::string>& paths, uint64_t shard, uint64_t shards);
 
-// Calls `work` with 0 to count-1, on `jobs` threads or on every core.
+// Calls `work` with 0 to count-1, on `jobs` threads or on every core. Cores left without work help the searches.
 void in_parallel(size_t count, unsigned jobs, const std::function<void(size_t)>& work);
 
 // Returns the gravest exit status.

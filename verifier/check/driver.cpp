@@ -61,19 +61,17 @@ bool settled_by_proof(const Task& task, Result& result, double seconds = INFINIT
 }
 
 void by_states_or_proof(const Task& task, Result& result) {
-  for (const bool brief : {true, false}) {
-    try {
-      return explore::explore(task, result, brief ? moves_before_proof : moves_before_long_proof);
-    } catch (const explore::OutOfMoves&) {
-      if (settled_by_proof(task, result, brief ? seconds_for_brief_proof : INFINITY)) return;
-    } catch (const Exhausted&) {
-      throw;
-    } catch (const Undecided&) {
-      if (brief && settled_by_proof(task, result, seconds_for_brief_proof)) return;
-      throw;
-    }
+  unsigned proofs_tried = 0;
+  try {
+    explore::explore(task, result, [&](uint64_t moves) {
+      if (proofs_tried == 2 || moves < (proofs_tried == 0 ? moves_before_proof : moves_before_long_proof)) return false;
+      return settled_by_proof(task, result, proofs_tried++ == 0 ? seconds_for_brief_proof : INFINITY);
+    });
+  } catch (const Exhausted&) {
+    throw;
+  } catch (const Undecided&) {
+    if (proofs_tried > 0 || !settled_by_proof(task, result, seconds_for_brief_proof)) throw;
   }
-  by_states(task, result);
 }
 
 void by_proof_or_solver(const Task& task, Result& result) {

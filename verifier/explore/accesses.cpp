@@ -125,7 +125,7 @@ void Machine::uncontended_access(const Instruction& instruction, uint64_t addres
   if (stored != old) {
     state_->memory.edit().edit(address).bytes.store(address::offset(address), access.size, stored);
     effects.changed = true;
-    inexact_outcomes |= stored.poison && address::space(address) == Space::Global && !on_host();
+    lessons.inexact_outcomes |= stored.poison && address::space(address) == Space::Global && !on_host();
   }
   registers_[instruction.result.id] = old;
 }

@@ -78,7 +78,7 @@ bool Machine::barrier(const Instruction& instruction) {
     if (trace) arrival.events = {trace->barrier(traced(index_), site_)};
   }
   if (!thread_->past_reads.empty())
-    uncovered = program_.where(site_) + ": load buffering across a split barrier was not ruled out";
+    lessons.uncovered = program_.where(site_) + ": load buffering across a split barrier was not ruled out";
   arrive(std::move(arrival));
   return true;
 }
@@ -111,8 +111,8 @@ bool Machine::collective(const Instruction& instruction) {
   if (!choice) return false;
   std::vector<uint32_t> lanes = converged_above(*state_, index_);
   if (lanes.size() > max_free_lanes) {
-    uncovered = fmt::format("{}: only some of the ways in which {} lanes can converge were tried",
-                            program_.where(site_), lanes.size() + 1);
+    lessons.uncovered = fmt::format("{}: only some of the ways in which {} lanes can converge were tried",
+                                    program_.where(site_), lanes.size() + 1);
     lanes.resize(lanes.size() * (sampled_convergences - 1 - *choice) / (sampled_convergences - 1));
   } else {
     unsigned position = 0;

@@ -57,13 +57,13 @@ void Machine::learn_use(const Instruction& instruction, uint32_t index) {
   if (std::ranges::none_of(
           cell.uses, [&](const Cell::Use& use) { return use.pc == thread_->pc && use.routine == thread_->routine; })) {
     cell.uses.push_back({thread_->routine, thread_->pc, instruction.code != Opcode::Load});
-    contradicted |= cell.uses_relied_on;
+    lessons.contradicted |= cell.uses_relied_on;
     cell.plain |= !access.strong();
     cell.loads_or_stores |= access.strong() && instruction.code != Opcode::Atomic;
     cell.narrowest = std::min(cell.narrowest, access.scope);
     cell.mixed_sizes |= access.strong() && access.size != cell.size;
   }
-  ++cell.moves;
+  cell.moves += counts_moves_;
   if (!cell.first_user) cell.first_user = thread_->place, cell.name = location_name(*state_, cell.address, cell.size);
   cell.span = std::max(cell.span, cell.first_user->shared_with(thread_->place));
   // Interchangeable threads may be in any block.
@@ -71,9 +71,9 @@ void Machine::learn_use(const Instruction& instruction, uint32_t index) {
     cell.span = std::max(cell.span, Scope::Gpu);
   facts.span = std::max(facts.span, cell.span);
   const Cell& before = supposed(*state_).cells[index];
-  contradicted |= cell.may_race() != before.may_race() ||
-                  (known_.histories && cell.may_be_stale() != before.may_be_stale()) ||
-                  (facts.cell_count > 1 && setting_.narrow_scopes && facts.span != supposed(*state_).span);
+  lessons.contradicted |= cell.may_race() != before.may_race() ||
+                          (known_.histories && cell.may_be_stale() != before.may_be_stale()) ||
+                          (facts.cell_count > 1 && setting_.narrow_scopes && facts.span != supposed(*state_).span);
 }
 
 bool Machine::cell_access(const Instruction& instruction, uint32_t index, uint64_t address) {
@@ -94,7 +94,15 @@ bool Machine::cell_access(const Instruction& instruction, uint32_t index, uint64
   const History& history = *state_->cells[index];
   const size_t position = history.size() - 1 - *choice;
   const bool reads = instruction.code != Opcode::Store, writes = instruction.code != Opcode::Load;
-  if (writes && *choice > 0 && history[position + 1].atomic) return choice_closed_ = true, false;
+  const bool partial = access.size < cell.size;
+  if (writes && *choice > 0) {
+    // The next write would repeat bytes that this one changes, or this one would be lost under it.
+    const bool entangled = history[position + 1].partial || (partial && reads);
+    if (entangled && !history[position + 1].atomic)
+      lessons.uncovered =
+          program_.where(site_) + ": the explorer does not try every order of writes of different sizes";
+    if (entangled || history[position + 1].atomic) return choice_closed_ = true, false;
+  }
 
   const Write& source = history[position];
   const Word old = source.value.part(address - cell.address, access.size), stored = stored_by(instruction, old);
@@ -118,12 +126,13 @@ bool Machine::cell_access(const Instruction& instruction, uint32_t index, uint64
     Write write = make_write(source.value.with(address - cell.address, access.size, stored), access, index,
                              reads && in_scope ? &source : nullptr);
     write.atomic = reads;
+    write.partial = partial;
     write.event = event;
     Cell& learned = learned_now().cells[index];
-    learned.several_values |= reads || write.value != learned.stored.value_or(write.value);
-    learned.stored = write.value;
+    if (!learned.first_stored) learned.first_stored = write.value;
+    learned.several_values |= reads || write.value != *learned.first_stored;
     effects.changed |= write.value != source.value || (!reads && known_.histories);
-    inexact_outcomes |= write.value.poison != 0;
+    lessons.inexact_outcomes |= write.value.poison != 0;
     insert_write(index, position, std::move(write));
   }
   registers_[instruction.result.id] = old;
@@ -194,7 +203,7 @@ void Machine::insert_write(uint32_t cell, size_t after, Write write) {
   const Word value = write.value;
   history.insert(history.begin() + ptrdiff_t(after) + 1, std::move(write));
   if (std::ranges::count(history, value, &Write::value) <= max_equal_writes + long(state_->threads.size())) return;
-  uncovered = program_.where(site_) + ": threads that lag many writes behind this one were not followed";
+  lessons.uncovered = program_.where(site_) + ": threads that lag many writes behind this one were not followed";
   history.erase(history.begin(), std::ranges::find(history, value, &Write::value) + 1);
 }
 
@@ -215,8 +224,7 @@ void Machine::note_write(const Access& access, uint32_t cell) {
     const bool synchronised = !supposed(*state_).cells[cell].racy &&
                               (read.stage == PastRead::Released || (read.stage == PastRead::Acquired && releasing));
     ordering.by_dependency &= read.decides_loop;
-    ordering.by_synchronisation &= synchronised;
-    if (!synchronised) ordering.site = site_;
+    if (!synchronised && std::exchange(ordering.by_synchronisation, false)) ordering.site = site_;
   }
 }
 

@@ -60,7 +60,7 @@ void Search::find_fair_cycle() {
 std::optional<Fingerprint> Search::move_within(State& state, Move move, const Component& component) {
   State next = state;
   machine_.step(next, move);
-  if (!is_idle(state, next, move.thread)) {
+  if (!machine_.was_idle(state, next, move.thread)) {
     const auto seen = visited_.find(hasher_(next));
     if (seen == visited_.end() || !component(seen->second)) return std::nullopt;
     state = std::move(next);
@@ -85,7 +85,7 @@ bool Search::try_taking_turns(State state, Path path, const Component& component
       if (start != path.end()) report_livelock(state, {path.begin(), start}, {start, path.end()});
       break;
     }
-    for (const uint32_t thread : ready_threads(state)) {
+    for (const uint32_t thread : state.ready_threads()) {
       if (!state.is(thread, Status::Ready)) continue;
       if (move_within(state, {thread, 0}, component)) path.push_back({thread, 0});
       else if (machine_.is_guaranteed(state, thread)) return false;
@@ -105,7 +105,7 @@ bool Search::try_component(const State& start, const Path& stem, const Component
   for (uint32_t at = 0; at < visits.size(); ++at) {
     setting_.deadline.check();
     const State& state = visits[at].state;
-    for (const uint32_t thread : ready_threads(state))
+    for (const uint32_t thread : state.ready_threads())
       for (Move move{thread, 0}; move.choice < machine_.choices(state, thread) && Machine::is_fair(state, move);
            ++move.choice) {
         State next = state;
@@ -132,7 +132,7 @@ bool Search::try_component(const State& start, const Path& stem, const Component
       }
     return false;
   };
-  for (const uint32_t thread : ready_threads(start)) {
+  for (const uint32_t thread : start.ready_threads()) {
     if (!machine_.is_guaranteed(start, thread) || std::ranges::count(cycle, thread, &Move::thread) > 0) continue;
     // A lane also moves when another takes it along past an activemask.
     const auto moves_it = [&](uint32_t from, Move move, uint32_t to) {

@@ -26,11 +26,11 @@ bool has_sc_fence(const Program& program) {
 
 class Explorer {
  public:
-  Explorer(const Task& task, Result& result, uint64_t max_moves)
+  Explorer(const Task& task, Result& result, const Shortcut& shortcut)
       : task_(task),
         result_(result),
         setting_(task.program, task.deadline, task.options, is_model(task.model, "sc")),
-        max_moves_(max_moves) {}
+        shortcut_(shortcut) {}
 
   void run() {
     for (;;) {
@@ -70,8 +70,8 @@ class Explorer {
         const bool covered = search.run();
         result_.states = search.states();
         saw_waiting_ = search.saw_waiting();
-        inexact_outcomes_ = machine.inexact_outcomes;
-        uncovered_ = machine.uncovered;
+        inexact_outcomes_ = machine.lessons.inexact_outcomes;
+        uncovered_ = machine.lessons.uncovered;
         if (!facts_.histories) interleaved_ = endings_;
         return covered;
       } catch (const Restart&) {
@@ -86,10 +86,11 @@ class Explorer {
 
   bool may_continue(uint64_t moves) {
     moves_ = moves;
-    if (!verdict_at_ && (!machine_->uncovered.empty() || !doubt_.empty()))
+    if (!verdict_at_ && (!machine_->lessons.uncovered.empty() || !doubt_.empty()))
       verdict_at_ = {moves_before_ + moves, task_.deadline.elapsed()};
     if (verdict_at_ && moves_before_ + moves > verdict_at_->first + moves_after_verdict) return false;
-    if (moves_before_ + moves > max_moves_) return false;
+    if (!settled_ && !verdict_at_ && shortcut_) settled_ = shortcut_(moves_before_ + moves);
+    if (settled_) return false;
     if (moves >= next_look_) {
       next_look_ = moves + 16;
       out_of_memory_ |= ++looks_ % 256 == 0 && resident_bytes() > task_.options.memory_bytes;
@@ -135,7 +136,7 @@ class Explorer {
   }
 
   void take_ending(State& state) {
-    if (endings_.size() >= max_outcomes) return void(machine_->inexact_outcomes = true);
+    if (endings_.size() >= max_outcomes) return void(machine_->lessons.inexact_outcomes = true);
     const bool kernel_failed = std::any_of(state.threads.begin() + 1, state.threads.end(), [](const auto& thread) {
       return thread && thread->status == Status::Failed;
     });
@@ -185,14 +186,13 @@ class Explorer {
 
   void give_up() {
     list_outcomes();
-    if (faulty_) return;
+    if (faulty_ || settled_) return;
     if (!doubt_.empty() || !uncovered_.empty()) throw Undecided(doubt_.empty() ? uncovered_ : doubt_);
     const std::string covered = fmt::format("the explorer covered {} states{}", result_.states, busiest_cell());
     if (interrupted) throw Exhausted("interrupted");
     if (task_.deadline.passed()) throw Exhausted("time ran out (see --timeout): " + covered);
     if (out_of_memory_) throw Exhausted("memory ran out (see --memory): " + covered);
-    if (verdict_at_) throw Exhausted("the search for more faults was cut short: " + covered);
-    throw OutOfMoves(covered);
+    throw Exhausted("the search for more faults was cut short: " + covered);
   }
 
   // What the states cannot show, or "".
@@ -250,14 +250,15 @@ class Explorer {
   const Task& task_;
   Result& result_;
   Setting setting_;
+  const Shortcut& shortcut_;
   Facts facts_;
   const Facts* supposed_ = nullptr;
   Machine* machine_ = nullptr;
   std::map<std::vector<uint64_t>, Outcome> endings_, interleaved_;
   std::optional<std::pair<uint64_t, double>> verdict_at_;
   std::string doubt_, uncovered_;
-  uint64_t max_moves_, moves_ = 0, moves_before_ = 0, next_look_ = 0, looks_ = 0;
-  bool faulty_ = false, saw_waiting_ = false, inexact_outcomes_ = false, out_of_memory_ = false;
+  uint64_t moves_ = 0, moves_before_ = 0, next_look_ = 0, looks_ = 0;
+  bool faulty_ = false, settled_ = false, saw_waiting_ = false, inexact_outcomes_ = false, out_of_memory_ = false;
 };
 
 }  // namespace
@@ -269,6 +270,6 @@ bool can_explore(const Program& program, const cat::Model& model) {
   return is_model(model, "ptx") || is_model(model, "sc");
 }
 
-void explore(const Task& task, Result& result, uint64_t max_moves) { Explorer(task, result, max_moves).run(); }
+void explore(const Task& task, Result& result, const Shortcut& shortcut) { Explorer(task, result, shortcut).run(); }
 
 }  // namespace warpproof::explore

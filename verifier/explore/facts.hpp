@@ -3,8 +3,8 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <boost/container/stable_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
 #include <map>
 
 #include "verifier/explore/word.hpp"
@@ -17,6 +17,7 @@ struct Cell {
   struct Use {
     uint32_t routine, pc;
     bool writes;
+    bool operator==(const Use&) const = default;
   };
   uint64_t address = 0;
   uint8_t size = 0;  // 0 once a wider cell has replaced it
@@ -26,7 +27,7 @@ struct Cell {
   bool loads_or_stores = false;  // has strong accesses that are not atomics
   bool racy = false, writes_race = false;
   bool mixed_sizes = false;
-  std::optional<Word> stored{};
+  std::optional<Word> first_stored{};
   bool several_values = false;
   std::vector<Use> uses{};
   bool uses_relied_on = false;
@@ -35,6 +36,7 @@ struct Cell {
 
   bool may_race() const { return plain || narrowest < span; }
   bool may_be_stale() const { return loads_or_stores || racy; }
+  bool operator==(const Cell&) const = default;
 };
 
 struct PhaseFacts {
@@ -42,6 +44,7 @@ struct PhaseFacts {
   struct Ordering {
     bool by_dependency = true, by_synchronisation = true;
     uint32_t site = 0;
+    bool operator==(const Ordering&) const = default;
   };
   enum ObjectUse : uint8_t { Untouched, ReadUnrecorded, Written };
 
@@ -60,10 +63,11 @@ struct PhaseFacts {
   bool needs_histories() const;
   // A write that might take effect before an earlier read, in a cycle that no axiom forbids.
   std::optional<uint32_t> load_buffering_site() const;
+  bool operator==(const PhaseFacts&) const = default;
 };
 
 struct Facts {
-  std::deque<PhaseFacts> phases;
+  boost::container::stable_vector<PhaseFacts> phases;
   bool histories = false;     // threads may read old values; otherwise they interleave
   bool exact_fences = false;  // fence.sc orders more than fence.acq_rel
   bool ranged_sums = false;   // a long float sum stands for all its orders, as a range
@@ -73,6 +77,7 @@ struct Facts {
     if (phase >= phases.size()) phases.resize(phase + 1);
     return phases[phase];
   }
+  bool operator==(const Facts&) const = default;
 };
 
 // Thrown when an execution cannot go on under what the search supposed.

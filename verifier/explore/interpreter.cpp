@@ -40,8 +40,7 @@ uint32_t Machine::choices(const State& state, uint32_t index) {
   if (thread.cell != no_cell) {
     const Cell& cell = supposed(state).cells[thread.cell];
     const bool ordered = !instruction.access.strong() && !cell.racy;
-    const bool writes_part = instruction.code != Opcode::Load && instruction.access.size < cell.size;
-    if (ordered || writes_part || thread.cell >= state.cells.size() || !state.cells[thread.cell]) return 1;
+    if (ordered || thread.cell >= state.cells.size() || !state.cells[thread.cell]) return 1;
     return state.cells[thread.cell]->size() - oldest_readable(state, thread, thread.cell);
   }
   if (is_at_fork(state, index)) return 2;
@@ -177,8 +176,8 @@ bool Machine::library_call(const Instruction& instruction) {
   const auto choice = choose();
   if (!choice) return false;
   if (results.count() - 1 > max_approximations)
-    uncovered = fmt::format("{}: {} may return too many values to try them all", program_.where(site_),
-                            maths_name(instruction.detail));
+    lessons.uncovered = fmt::format("{}: {} may return too many values to try them all", program_.where(site_),
+                                    maths_name(instruction.detail));
   result = {approximation(results, *choice)};
   if (trace && result.bits != results.nearest() && width >= 32)
     trace->cause(traced(index_), site_,
@@ -195,7 +194,7 @@ bool Machine::input(const Instruction& instruction) {
   if (!known_.choices) return result = Word::approximate(), true;
   const auto choice = choose();
   if (!choice) return false;
-  uncovered = program_.where(site_) + ": the explorer tries only a few values of an input";
+  lessons.uncovered = program_.where(site_) + ": the explorer tries only a few values of an input";
   result = {sample(instruction, *choice)};
   if (trace)
     trace->note(traced(index_), site_,

@@ -24,6 +24,7 @@ class Intervals {
   Word sum_in_any_order(Format format, Word old, Word addend, const Summands& summands);
   void count_summand(Summands& summands, Format format, Word old, Word addend) const;
   Word maths(MathsId function, Format format, Word a, Word b);
+  bool operator==(const Intervals& other) const { return ranges_ == other.ranges_; }
 
  private:
   // Ends are positions on the number line, so that they compare as integers.

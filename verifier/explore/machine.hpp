@@ -36,7 +36,7 @@ struct Setting {
   bool sequential;  // the model is sequential consistency
   bool narrow_scopes, has_claims;
   bool saw_unguaranteed = false;  // some launch got less than a fair scheduler
-  std::vector<std::unique_ptr<Code>> code;
+  std::vector<std::optional<Code>> code;
   Intervals intervals;
 
   Code& code_of(uint32_t routine);
@@ -47,6 +47,19 @@ struct Addends {
   int finest = INT16_MAX;  // the lowest bit of any term, as a biased exponent
   long double magnitude = 0, largest_old = 0;
   bool any_negative = false;
+
+  bool operator==(const Addends&) const = default;
+};
+
+// What a machine gathers over all its executions, besides the facts.
+struct Lessons {
+  bool contradicted = false;  // a fact that it learned contradicts one that it supposes
+  bool inexact_outcomes = false, lost_synchronisation = false;
+  std::string uncovered;  // why some executions were left out
+  boost::unordered_flat_set<std::pair<uint32_t, uint32_t>> raced_sites;
+  boost::unordered_flat_map<Location, Addends> addends;
+
+  bool operator==(const Lessons&) const = default;
 };
 
 class Machine {
@@ -60,11 +73,23 @@ class Machine {
   };
 
   Machine(Setting& setting, const Facts& known, Facts& learned);
+  // Starts with all that `leader` has learned, copied into `learned`.
+  Machine(Setting& setting, const Machine& leader, Facts& learned);
+
+  bool knows_the_same_as(const Machine& other) const;
 
   State start();
   uint32_t choices(const State& state, uint32_t thread);
   // False if this choice is not open after all.
   bool step(State& state, Move move);
+  // Whether the last step can be left out: a loop iteration that changes nothing could only add synchronisation.
+  bool was_idle(const State& before, const State& after, uint32_t thread) const {
+    return !effects.changed && after.threads[thread] && after.threads[thread]->print == before.threads[thread]->print;
+  }
+  // Whether the last step, which led to this state, found a race or a fault that counts.
+  bool met_trouble(const State& state) const {
+    return (effects.fault || !effects.races.empty()) && !state.has_thread(Status::Excluded);
+  }
   // Whether repeating such moves respects that writes become visible in the end.
   static bool is_fair(const State& state, Move move) {
     return move.choice == 0 || state.threads[move.thread]->cell == no_cell;
@@ -87,9 +112,7 @@ class Machine {
   std::string location_name(const State& state, uint64_t address, unsigned size) const;
 
   Effects effects;
-  bool contradicted = false;  // something in `learned` contradicts `known`
-  bool inexact_outcomes = false;
-  std::string uncovered;  // why some executions were left out
+  Lessons lessons;
   Trace* trace = nullptr;
   bool leaves_launches = false;  // to the caller, who finds them Waiting
   std::function<uint64_t(const Instruction&)> host_inputs;
@@ -226,10 +249,8 @@ class Machine {
   const Facts& known_;
   Facts& learned_;
   StateHasher hasher_;
-  boost::unordered_flat_set<std::pair<uint32_t, uint32_t>> raced_sites_;
   std::vector<uint64_t> scratch_;
-  bool lost_synchronisation_ = false;
-  boost::unordered_flat_map<Location, Addends> addends_;
+  bool counts_moves_ = true;
 
   // The running thread.
   State* state_ = nullptr;

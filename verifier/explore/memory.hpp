@@ -52,7 +52,8 @@ struct Record {
   uint8_t mask = 0, kind = Read;
   Scope scope = Scope::System;
   bool strong : 1 = false;
-  bool unique : 1 = false;  // no other record looks the same
+  bool read_only : 1 = false;  // an `ld.global.nc`
+  bool unique : 1 = false;     // no other record looks the same
 };
 
 struct Granule {

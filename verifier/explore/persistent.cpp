@@ -1,11 +1,11 @@
 // Partial-order reduction: a set of threads whose next steps nobody outside it can ever affect. Trying
 // only those loses no execution, up to the order of independent steps.
-#include "verifier/explore/search.hpp"
+#include "verifier/explore/expander.hpp"
 
 namespace warpproof::explore {
 
 // Empty if it would hold `limit` threads or more.
-std::vector<uint32_t> Search::conflict_closure(const State& state, uint32_t seed, size_t limit) {
+std::vector<uint32_t> Expander::conflict_closure(const State& state, uint32_t seed, size_t limit) {
   std::vector<uint32_t> members{seed};
   std::vector<bool> included(state.threads.size());
   std::set<std::pair<uint32_t, bool>> handled;
@@ -40,7 +40,7 @@ std::vector<uint32_t> Search::conflict_closure(const State& state, uint32_t seed
   return members.size() < limit ? members : std::vector<uint32_t>{};
 }
 
-std::vector<uint32_t> Search::persistent_set(const State& state, const std::vector<uint32_t>& ready) {
+std::vector<uint32_t> Expander::persistent_set(const State& state, const std::vector<uint32_t>& ready) {
   if (!setting_.reductions || setting_.lockstep) return ready;
   for (const uint32_t thread : ready)
     if (state.threads[thread]->cell == no_cell && machine_.is_local_choice(state, thread)) return {thread};

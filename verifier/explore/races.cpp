@@ -43,7 +43,7 @@ bool Machine::commutes_as_sum(const Instruction& instruction, uint64_t address, 
   const Word addend = read(instruction.operands[1]);
   Summands& summands = state_->memory.edit().edit(address).granule(address::offset(address)).summands;
   setting_.intervals.count_summand(summands, format, old, addend);
-  if (stays_exact(addends_[{state_->around->phase, address}], format, old, addend, sum)) return true;
+  if (stays_exact(lessons.addends[{state_->around->phase, address}], format, old, addend, sum)) return true;
   if (known_.choices || format > Format::Double || (sum.poison && !sum.is_approximate())) return false;
   if (known_.ranged_sums)
     return sum = setting_.intervals.sum_in_any_order(format, old, addend, summands).part(0, instruction.access.size),
@@ -70,7 +70,7 @@ bool Machine::needs_record(uint64_t address, bool writes) {
   auto& objects = learned_now().objects;
   if (index >= objects.size()) objects.resize(index + 1);
   if (objects[index] == PhaseFacts::Written) return true;
-  contradicted |= writes && objects[index] == PhaseFacts::ReadUnrecorded;
+  lessons.contradicted |= writes && objects[index] == PhaseFacts::ReadUnrecorded;
   objects[index] = writes ? PhaseFacts::Written : PhaseFacts::ReadUnrecorded;
   return writes;
 }
@@ -90,15 +90,15 @@ bool Machine::morally_strong(const Record& earlier, const Record& later) const {
 void Machine::track(const Access& access, uint8_t kind, uint64_t address, bool on_cell) {
   const unsigned at = address % granule_bytes;
   if (at + access.size > granule_bytes) give_up("an unaligned access overlaps a running kernel");
-  const Record record{index_, thread_->epoch, site_,          uint8_t(low_bits(access.size) << at),
-                      kind,   access.scope,   access.strong()};
+  const Record record{index_, thread_->epoch, site_,           uint8_t(low_bits(access.size) << at),
+                      kind,   access.scope,   access.strong(), access.read_only};
   Granule& granule = state_->memory.edit().edit(address).granule(address::offset(address));
   const auto compare = [&](const Record& other) {
     if ((other.mask & record.mask) == 0) return;
     if (other.kind == kind && (kind == Record::Read || (kind >= Record::Commuting && morally_strong(other, record))))
       return;
     if (other.thread != index_ && !knows(thread_->view, other)) conflict(other, record, address, access.size, on_cell);
-    else if (access.read_only && other.thread != host_thread &&
+    else if ((record.read_only || other.read_only) && other.thread != host_thread &&
              state_->launch_of(other.thread).first == state_->launch_of(index_).first)
       note_race(other, address, access.size, true);
   };
@@ -115,14 +115,14 @@ void Machine::track(const Access& access, uint8_t kind, uint64_t address, bool o
 void Machine::conflict(const Record& earlier, const Record& later, uint64_t address, unsigned size, bool on_cell) {
   const bool strong = morally_strong(earlier, later);
   // Bytes that were not known to be contended carried no synchronisation, so this may be no race.
-  if (!strong && lost_synchronisation_) return;
-  lost_synchronisation_ |= strong && !on_cell;
+  if (!strong && lessons.lost_synchronisation) return;
+  lessons.lost_synchronisation |= strong && !on_cell;
   PhaseFacts& facts = learned_now();
   const uint8_t both = earlier.mask | later.mask;
   const unsigned low = std::countr_zero(both);
   if (!on_cell) {
     facts.contend(address - address % granule_bytes + low, std::bit_width(both) - low);
-    contradicted = true;
+    lessons.contradicted = true;
   }
   const bool both_write = earlier.kind != Record::Read && later.kind != Record::Read;
   const bool one_instruction = setting_.lockstep && both_write && earlier.site == later.site &&
@@ -130,7 +130,7 @@ void Machine::conflict(const Record& earlier, const Record& later, uint64_t addr
   if (strong || one_instruction) return;
   if (const auto index = facts.cell_at(address, size)) {
     Cell& cell = facts.cells[*index];
-    contradicted |= !cell.racy && known_.histories;
+    lessons.contradicted |= !cell.racy && known_.histories;
     cell.racy = true;
     cell.writes_race |= both_write;
   }
@@ -138,7 +138,7 @@ void Machine::conflict(const Record& earlier, const Record& later, uint64_t addr
 }
 
 void Machine::note_race(const Record& earlier, uint64_t address, unsigned size, bool read_only) {
-  if (!raced_sites_.insert(std::minmax(earlier.site, site_)).second) return;
+  if (!lessons.raced_sites.insert(std::minmax(earlier.site, site_)).second) return;
   effects.races.push_back(
       {{state_->around->phase, address}, size, earlier.site, site_, location_name(*state_, address, size), read_only});
   if (trace) trace->race(effects.races.back(), traced(earlier.thread));
@@ -146,9 +146,10 @@ void Machine::note_race(const Record& earlier, uint64_t address, unsigned size, 
 
 void Machine::count_record(const Record& record, uint64_t granule, bool adding) {
   const uint32_t launch = record.thread == host_thread ? 0 : state_->launch_of(record.thread).first;
-  const Fingerprint print = fingerprint(
-      granule, launch, setting_.narrow_scopes && record.strong ? placement(record.thread).block : 0,
-      record.mask | record.kind << 8 | unsigned(record.scope) << 16 | record.strong << 20 | record.unique << 21);
+  const Fingerprint print =
+      fingerprint(granule, launch, setting_.narrow_scopes && record.strong ? placement(record.thread).block : 0,
+                  record.mask | record.kind << 8 | unsigned(record.scope) << 16 | record.strong << 20 |
+                      record.unique << 21 | record.read_only << 22);
   Epochs& epochs = state_->epochs.edit();
   const auto entry = epochs.try_emplace({record.thread, record.epoch}).first;
   Epoch& epoch = entry->second;
@@ -163,7 +164,7 @@ void Machine::add_sharer(Granule& granule, Record record, uint64_t start) {
   auto own = std::ranges::lower_bound(sharers, record.thread, {}, &Record::thread);
   for (; own != sharers.end() && own->thread == record.thread; ++own) {
     if (own->mask != record.mask || own->kind != record.kind || own->scope != record.scope ||
-        own->strong != record.strong)
+        own->strong != record.strong || own->read_only != record.read_only)
       continue;
     if (own->epoch == record.epoch) return;
     count_record(record, start, true);

@@ -132,7 +132,7 @@ void Machine::print(uint64_t format_pointer, uint64_t arguments) {
     arguments = (arguments + size - 1) / size * size + size;
     const Word value = peek(arguments - size, size);
     unknown |= value.is_approximate() || value.is_unknowable();
-    inexact_outcomes |= value.is_approximate();
+    lessons.inexact_outcomes |= value.is_approximate();
     return unknown ? 0 : decided(value);
   };
   for (size_t at = 0; at < format.size(); ++at) {
@@ -165,7 +165,8 @@ void Machine::print(uint64_t format_pointer, uint64_t arguments) {
   }
   Surroundings& around = state_->edit_around();
   auto& by_kernels = around.printed_by_kernels;
-  if (around.printed.size() > max_printed || by_kernels.size() > max_printed / 16) return void(inexact_outcomes = true);
+  if (around.printed.size() > max_printed || by_kernels.size() > max_printed / 16)
+    return void(lessons.inexact_outcomes = true);
   if (on_host()) around.printed += text;
   else by_kernels.insert(std::ranges::upper_bound(by_kernels, text), text);
   effects.changed = true;

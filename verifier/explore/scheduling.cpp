@@ -38,12 +38,23 @@ Code& Setting::code_of(uint32_t routine) {
   if (program.litmus)
     for (const Observed& named : program.litmus->observed)
       if (named.thread == routine) observed.push_back(named.index);
-  return *(code[routine] = std::make_unique<Code>(program.routines[routine], observed));
+  return code[routine].emplace(program.routines[routine], observed);
 }
 
 Machine::Machine(Setting& setting, const Facts& known, Facts& learned)
     : setting_(setting), program_(setting.program), known_(known), learned_(learned) {
   registers_.resize(std::ranges::max(program_.routines, {}, &Routine::registers).registers);
+}
+
+Machine::Machine(Setting& setting, const Machine& leader, Facts& learned) : Machine(setting, leader.known_, learned) {
+  learned = leader.learned_;
+  lessons = leader.lessons;
+  counts_moves_ = false;
+}
+
+bool Machine::knows_the_same_as(const Machine& other) const {
+  return learned_ == other.learned_ && lessons == other.lessons && setting_.intervals == other.setting_.intervals &&
+         setting_.saw_unguaranteed == other.setting_.saw_unguaranteed;
 }
 
 const PhaseFacts& Machine::supposed(const State& state) const {
@@ -170,7 +181,7 @@ void Machine::run_to_rest(std::vector<Range> groups) {
     }
 
     effects.touched = true;
-    if (contradicted && ++futile_turns > max_futile_turns) throw Restart{};
+    if (lessons.contradicted && ++futile_turns > max_futile_turns) throw Restart{};
     Fingerprint threads;
     for (const Range group : groups)
       for (uint32_t thread = group.first; thread < group.end; ++thread)
@@ -181,10 +192,7 @@ void Machine::run_to_rest(std::vector<Range> groups) {
       return park_running(groups, Status::Spinning);
     }
     if (std::has_single_bit(++turns) && turns > 1) saved_threads = threads, saved_state = hasher_(*state_);
-    if (turns == turns_before_pause && std::ranges::any_of(state_->threads, [](const auto& thread) {
-          return thread && thread->status == Status::Ready;
-        }))
-      return park_running(groups, Status::Ready);
+    if (turns == turns_before_pause && state_->has_thread(Status::Ready)) return park_running(groups, Status::Ready);
   }
 }
 

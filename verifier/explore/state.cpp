@@ -29,6 +29,18 @@ void add_past_read(std::vector<PastRead>& reads, PastRead read) {
   else *found = {read.cell, std::min(found->stage, read.stage), found->decides_loop && read.decides_loop};
 }
 
+bool State::has_thread(Status status) const {
+  return std::ranges::any_of(threads, [status](const auto& thread) { return thread && thread->status == status; });
+}
+
+std::vector<uint32_t> State::ready_threads() const {
+  std::vector<uint32_t> ready;
+  ready.reserve(threads.size());
+  for (uint32_t thread = 0; thread < threads.size(); ++thread)
+    if (is(thread, Status::Ready)) ready.push_back(thread);
+  return ready;
+}
+
 Fingerprint StateHasher::known_epochs(uint32_t thread, uint64_t up_to) const {
   Fingerprint sum;
   const Epochs& epochs = *state_->epochs;
@@ -39,7 +51,7 @@ Fingerprint StateHasher::known_epochs(uint32_t thread, uint64_t up_to) const {
 }
 
 Fingerprint StateHasher::of(const View& view) {
-  if (view.same_as(last_view_)) return last_print_;
+  if (&view.entries() == last_view_) return last_print_;
   Fingerprint sum;
   for (const auto& [key, time] : view.entries()) {
     if (key >= View::first_launch) {
@@ -51,7 +63,7 @@ Fingerprint StateHasher::of(const View& view) {
       if (rank > 1) sum += fingerprint(key, rank);
     }
   }
-  last_view_ = view;
+  last_view_ = &view.entries();
   return last_print_ = sum;
 }
 
@@ -88,8 +100,7 @@ Fingerprint StateHasher::of(const Surroundings& around) {
 // name also takes its thread's number: that forgoes some symmetry, but never merges unlike states.
 Fingerprint StateHasher::operator()(const State& state) {
   state_ = &state;
-  last_view_ = {};
-  last_print_ = {};
+  last_view_ = nullptr;
   Fingerprint sum = state.memory->print();
   names_.clear();
   for (const auto& [key, epoch] : *state.epochs) {
@@ -114,7 +125,8 @@ Fingerprint StateHasher::operator()(const State& state) {
       const Fingerprint released = of(write.releases);
       sum += fingerprint(cell << 32 | rank, write.value.bits, write.value.poison,
                          uint64_t(write.place.block) << 32 | write.place.gpu,
-                         unsigned(write.scope) << 2 | unsigned(write.strong) << 1 | unsigned(write.atomic && rank > 0),
+                         unsigned(write.scope) << 3 | unsigned(write.partial && rank > 0) << 2 |
+                             unsigned(write.strong) << 1 | unsigned(write.atomic && rank > 0),
                          released.low, released.high);
     }
   return sum += of(*state.around);

@@ -1,4 +1,5 @@
-// One state of a whole program. Copies are cheap, since their parts are shared until changed.
+// One state of a whole program. Copies are cheap, since their parts are shared until changed. Hashing a
+// state fills all its cached fingerprints, and from then on several threads can read it.
 //
 // A phase is a stretch of the run in which something is concurrent; all of one phase happens
 // before all of the next. Thread numbers, cells and access records last for one phase.
@@ -57,6 +58,7 @@ struct Write {
   Placement place{};
   Scope scope = Scope::System;
   bool strong = false, atomic = false;
+  bool partial = false;  // of some of the cell's bytes; `value` repeats the rest
   uint32_t event = ~0U;  // in a trace
   Releases releases{};
 };
@@ -126,6 +128,8 @@ struct State {
         around->launches, [thread](const Launch& launch) { return launch.first + launch.count <= thread; });
   }
   bool is(uint32_t thread, Status status) const { return threads[thread] && threads[thread]->status == status; }
+  bool has_thread(Status status) const;
+  std::vector<uint32_t> ready_threads() const;
 };
 
 // Equal for states that differ only in the names of interchangeable threads, of epochs and of stamps.
@@ -143,7 +147,7 @@ class StateHasher {
 
   const State* state_ = nullptr;
   std::vector<Fingerprint> signatures_, names_;
-  View last_view_;
+  const std::vector<View::Entry>* last_view_ = nullptr;
   Fingerprint last_print_;
 };
 

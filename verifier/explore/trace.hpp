@@ -16,7 +16,7 @@ struct Race {
   Location location;
   uint32_t size = 0, earlier_site = 0, later_site = 0;
   std::string name;
-  bool read_only = false;  // the later access is an `ld.global.nc`, which no ordering makes safe
+  bool read_only = false;  // one access is an `ld.global.nc`, which no ordering makes safe
 };
 
 class Trace {

@@ -20,11 +20,6 @@ View::View(std::vector<Entry> entries) {
   if (!entries.empty()) entries_ = Shared(std::move(entries));
 }
 
-const std::vector<View::Entry>& View::entries() const {
-  static const std::vector<Entry> none;
-  return entries_ ? *entries_ : none;
-}
-
 uint64_t View::operator[](uint32_t key) const {
   if (!entries_) return 0;
   const auto found = std::ranges::lower_bound(*entries_, key, {}, &Entry::key);

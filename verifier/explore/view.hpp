@@ -24,7 +24,7 @@ class View {
   // The entries may repeat keys, in any order.
   explicit View(std::vector<Entry> entries);
 
-  const std::vector<Entry>& entries() const;
+  const std::vector<Entry>& entries() const { return entries_ ? *entries_ : none; }
   uint64_t operator[](uint32_t key) const;
   void raise(uint32_t key, uint64_t time);
   void join(const View& other);
@@ -32,10 +32,14 @@ class View {
   void drop(Test test) {
     if (std::ranges::any_of(entries(), test)) std::erase_if(entries_.edit(), test);
   }
+  // Swaps its entries for the equal ones that `copy` gives.
+  void detach(const auto& copy) { entries_ = copy(entries_); }
   bool same_as(const View& other) const { return entries_.same_as(other.entries_); }
   bool operator==(const View& other) const { return entries() == other.entries(); }
 
  private:
+  static inline const std::vector<Entry> none;
+
   Shared<std::vector<Entry>> entries_;
 };
 

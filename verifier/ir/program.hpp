@@ -75,6 +75,7 @@ struct Placement {
     if (cluster != other.cluster) return Scope::Gpu;
     return block == other.block ? Scope::Block : Scope::Cluster;
   }
+  bool operator==(const Placement&) const = default;
 };
 
 enum class Dialect : uint8_t { Ptx, C, X86 };

@@ -1,5 +1,4 @@
-// A value shared between search states until one of them changes it. One search owns all copies,
-// so the count needs no atomics.
+// A value shared between search states until one of them changes it.
 #pragma once
 
 #include <boost/smart_ptr/intrusive_ptr.hpp>
@@ -13,6 +12,15 @@ class Shared {
  public:
   Shared() = default;
   explicit Shared(T value) : box_(new Box{{}, std::move(value)}) {}
+  Shared(const Shared&) = default;
+  Shared(Shared&&) noexcept = default;
+  Shared& operator=(Shared&&) noexcept = default;
+  ~Shared() = default;
+  // Neighbouring states have most parts in common, and several cores would fight over their counts.
+  Shared& operator=(const Shared& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    if (!same_as(other)) box_ = other.box_;
+    return *this;
+  }
 
   explicit operator bool() const { return bool(box_); }
   const T& operator*() const { return box_->value; }
@@ -26,7 +34,7 @@ class Shared {
   }
 
  private:
-  struct Box : boost::intrusive_ref_counter<Box, boost::thread_unsafe_counter> {
+  struct Box : boost::intrusive_ref_counter<Box, boost::thread_safe_counter> {
     Box(std::nullptr_t, T&& held) : value(std::move(held)) {}
     T value;
   };
