@@ -4,8 +4,11 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <filesystem>
+#include <fstream>
 
 #include "cli/batch.hpp"
+#include "cli/render/json.hpp"
 #include "verifier/check/subject.hpp"
 #include "verifier/support/files.hpp"
 
@@ -37,15 +40,11 @@ std::pair<uint64_t, uint64_t> read_shard(std::string_view text) {
   return {shard, shards};
 }
 
-void add_report_file(CLI::App& command, const std::string& name, std::string& target, const std::string& help) {
-  const auto choose = [name, &target](const std::string& path) {
-    // With the report's name left out, the first test would be taken for it.
-    if (path.empty() || is_test_file(path))
-      throw CLI::ValidationError(name, "name a file for the report, not '" + path + "'");
-    require_writable(path);
-    target = path;
-  };
-  command.add_option_function<std::string>(name, choose, help)->type_name("FILE");
+bool holds_results(const std::string& path) {
+  std::error_code absent;
+  std::string start(record_opening.size(), '\0');
+  return std::filesystem::is_regular_file(path, absent) && !path.starts_with("/dev/") &&
+         std::ifstream(path).read(start.data(), std::ssize(start)) && start == record_opening;
 }
 
 void add_inputs(CLI::App& command, Arguments& arguments) {
@@ -115,6 +114,17 @@ void add_checking(CLI::App& command, CheckOptions& options) {
 }
 
 }  // namespace
+
+CLI::Option* add_report_file(CLI::App& command, const std::string& name, std::string& target, const std::string& help) {
+  const auto choose = [name, &target](const std::string& path) {
+    // With the report's name left out, the first input would be taken for it.
+    if (path.empty() || is_test_file(path) || holds_results(path))
+      throw CLI::ValidationError(name, "name a file for the report, not '" + path + "'");
+    require_writable(path);
+    target = path;
+  };
+  return command.add_option_function<std::string>(name, choose, help)->type_name("FILE");
+}
 
 void add_output_options(CLI::App& command, Arguments& arguments) {
   add_choice(command, "--format", arguments.format,

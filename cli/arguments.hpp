@@ -6,7 +6,8 @@
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace warpproof::cli {
 
@@ -26,6 +27,8 @@ struct Arguments {
 
 // A subcommand that takes tests, with every option for reading, checking and reporting them.
 CLI::App& add_test_command(CLI::App& app, const std::string& name, const std::string& help, Arguments& arguments);
+// An option that names a file to write, and refuses at once what must not or cannot be replaced.
+CLI::Option* add_report_file(CLI::App& command, const std::string& name, std::string& target, const std::string& help);
 void add_output_options(CLI::App& command, Arguments& arguments);
 
 }  // namespace warpproof::cli

@@ -6,11 +6,11 @@
 #include <condition_variable>
 #include <csignal>
 #include <filesystem>
-#include <mutex>
-#include <thread>
+#include <future>
 
 #include "cli/reporter.hpp"
 #include "verifier/check/driver.hpp"
+#include "verifier/cuda/compiler.hpp"
 #include "verifier/support/cores.hpp"
 #include "verifier/support/hash.hpp"
 #include "verifier/support/resources.hpp"
@@ -21,7 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using Job = std::function<Result(const std::string& file)>;
 
 // Hidden names are passed over: among them are editors' lock files and the ._ files of macOS.
 void list_folder(const fs::path& folder, std::vector<std::string>& files) {
@@ -39,69 +38,20 @@ void list_folder(const fs::path& folder, std::vector<std::string>& files) {
 
 unsigned cores(unsigned jobs) { return jobs ? jobs : std::thread::hardware_concurrency(); }
 
-class Batch {
- public:
-  Batch(const Arguments& arguments, const Job& job)
-      : arguments_(arguments), job_(job), files_(list_tests(arguments.paths)), reporter_(arguments, files_.size()) {}
-
-  int run() {
-    const std::jthread watchdog([this](const std::stop_token& stop) { watch(stop); });
-    const bool alone = files_.size() == 1 || cores(arguments_.jobs) == 1;
-    in_parallel(files_.size(), arguments_.jobs, [&](size_t index) { attempt(index, alone); });
-    for (size_t index = 0; index < files_.size(); ++index)
-      if (!reported_[index]) attempt(index, true);
-    const std::lock_guard guard(mutex_);
-    finished_ = true;
-    return reporter_.finish();
-  }
-
- private:
-  // The cap is on the whole process. A verdict must not depend on what ran beside it, so a test
-  // that runs out of memory in company waits to run alone.
-  void attempt(size_t index, bool alone) {
-    const Result result = guarded(files_[index], [&] {
-      if (interrupted) throw Exhausted("interrupted");
-      return job_(files_[index]);
-    });
-    const bool starved =
-        result.verdict == Verdict::Unknown && result.reason.find("memory ran out") != std::string::npos;
-    if (starved || result.seconds > 0.5) malloc_trim(0);
-    if (starved && !alone) return;
-    const std::lock_guard guard(mutex_);
-    reporter_.add(result);
-    reported_[index] = true;
-  }
-
-  // NVRTC and Z3 do not notice an interruption. This ends the process without them.
-  void watch(const std::stop_token& stop) {
-    constexpr unsigned ticks_of_grace = 10;
-    constexpr uint64_t headroom = 512 << 20;
-    std::unique_lock lock(mutex_);
-    std::condition_variable_any never;
-    for (unsigned ticks = 0; !never.wait_for(lock, stop, 100ms, [&] { return stop.stop_requested(); }) && !finished_;) {
-      if (interrupted && ++ticks > ticks_of_grace) abandon("interrupted");
-      if (const uint64_t held = resident_bytes();
-          held > headroom && (held - headroom) / 2 > arguments_.check.memory_bytes)
-        abandon("memory ran out (see --memory), and the run was ended");
-    }
-  }
-
-  [[noreturn]] void abandon(const std::string& reason) {
-    std::_Exit(exit_status_of([&] {
-      for (size_t index = 0; index < files_.size(); ++index)
-        if (!reported_[index]) reporter_.add({.file = files_[index], .reason = reason});
-      return reporter_.finish();
-    }));
-  }
-
-  const Arguments& arguments_;
-  const Job& job_;
-  std::vector<std::string> files_;
-  std::mutex mutex_;  // for all that follows
-  Reporter reporter_;
-  std::vector<bool> reported_ = std::vector<bool>(files_.size());
-  bool finished_ = false;
-};
+void in_parallel(size_t count, unsigned threads, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  const auto worker = [&] {
+    for (size_t index = next++; index < count; index = next++) work(index);
+    ++spare_cores;
+  };
+  const size_t workers = std::clamp<size_t>(count, 1, threads);
+  spare_cores = threads - workers;
+  std::vector<std::future<void>> others;
+  for (size_t i = 1; i < workers; ++i) others.push_back(std::async(std::launch::async, worker));
+  worker();
+  for (std::future<void>& other : others) other.get();
+  --spare_cores;
+}
 
 }  // namespace
 
@@ -129,22 +79,85 @@ std::vector<std::string> list_shard(const std::vector<std::string>& paths, uint6
   return files;
 }
 
-void in_parallel(size_t count, unsigned jobs, const std::function<void(size_t)>& work) {
-  std::atomic<size_t> next = 0;
-  const auto worker = [&] {
-    for (size_t index = next++; index < count; index = next++) work(index);
-    ++spare_cores;
-  };
-  const size_t workers = std::clamp<size_t>(count, 1, cores(jobs));
-  spare_cores = cores(jobs) - workers;
-  std::vector<std::jthread> others;
-  for (size_t i = 1; i < workers; ++i) others.emplace_back(worker);
-  worker();
-  others.clear();
-  --spare_cores;
+Batch::Batch(const Arguments& arguments, size_t count, Ending ending)
+    : memory_bytes_(arguments.check.memory_bytes),
+      ending_(std::move(ending)),
+      stages_(count),
+      watchdog_([this](const std::stop_token& stop) { watch(stop); }) {
+  cuda::compile_in_workers(arguments.check.timeout, memory_bytes_);
 }
 
-int run_batch(const Arguments& arguments, const Job& job) { return Batch(arguments, job).run(); }
+void Batch::for_each(unsigned jobs, const std::function<void(size_t)>& work) {
+  alone_ = stages_.size() == 1 || cores(jobs) == 1;
+  in_parallel(stages_.size(), cores(jobs), work);
+  alone_ = true;
+  for (size_t index = 0; index < stages_.size(); ++index)
+    if (stages_[index] == Stage::Postponed) work(index);
+}
+
+// The cap is on the whole process. A verdict must not depend on what ran beside it, so a test
+// that runs out of memory in company waits to run alone.
+bool Batch::postpones(size_t index, const Result& result) {
+  const bool starved = result.verdict == Verdict::Unknown && result.reason.find("memory ran out") != std::string::npos;
+  if (starved || result.seconds > 0.5) malloc_trim(0);
+  if (starved && !alone_) stages_[index] = Stage::Postponed;
+  return starved && !alone_;
+}
+
+void Batch::deliver(size_t index, const std::function<void()>& report) {
+  const std::shared_lock lock(ending_mutex_);
+  report();
+  stages_[index] = Stage::Reported;
+}
+
+int Batch::finish() {
+  const std::lock_guard lock(ending_mutex_);
+  finished_ = true;
+  return ending_.finish();
+}
+
+// Z3 and the GPU's driver do not notice an interruption. This ends the process without them.
+void Batch::watch(const std::stop_token& stop) {
+  constexpr unsigned ticks_of_grace = 5;
+  constexpr uint64_t headroom = 512 << 20;
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  std::condition_variable_any never;
+  for (unsigned ticks = 0; !never.wait_for(lock, stop, 100ms, [&] { return stop.stop_requested(); });) {
+    if (interrupted && ++ticks > ticks_of_grace) abandon("interrupted");
+    if (const uint64_t held = resident_bytes(); held > headroom && (held - headroom) / 2 > memory_bytes_)
+      abandon("memory ran out (see --memory), and the run was ended");
+  }
+}
+
+void Batch::abandon(const std::string& reason) {
+  const std::lock_guard lock(ending_mutex_);
+  if (finished_) return;
+  interrupted = true;
+  std::_Exit(exit_status_of([&] {
+    for (size_t index = 0; index < stages_.size(); ++index)
+      if (stages_[index] != Stage::Reported) ending_.give_up(index, reason);
+    return ending_.finish();
+  }));
+}
+
+Result attempt(const std::string& file, const std::function<Result()>& work) {
+  return guarded(file, [&] { return interrupted ? throw Exhausted("interrupted") : work(); });
+}
+
+int run_batch(const Arguments& arguments, const std::function<Result(const std::string&)>& job) {
+  const std::vector<std::string> files = list_tests(arguments.paths);
+  Reporter reporter(arguments, files.size());
+  const auto give_up = [&](size_t index, const std::string& reason) {
+    reporter.add({.file = files[index], .reason = reason});
+  };
+  Batch batch(arguments, files.size(), {give_up, [&] { return reporter.finish(); }});
+  batch.for_each(arguments.jobs, [&](size_t index) {
+    const Result result = attempt(files[index], [&] { return job(files[index]); });
+    if (!batch.postpones(index, result)) batch.deliver(index, [&] { reporter.add(result); });
+  });
+  return batch.finish();
+}
 
 int exit_status_of(const std::function<int()>& command) {
   int status = 4;

@@ -8,6 +8,8 @@
 #include "cli/commands/commands.hpp"
 #include "cli/completion.hpp"
 #include "cli/render/palette.hpp"
+#include "kernels/runner/gpu.hpp"
+#include "verifier/cuda/compiler.hpp"
 
 namespace warpproof::cli {
 
@@ -71,6 +73,14 @@ void add_completion(CLI::App& app, Arguments& /*unused*/) {
       ->required();
 }
 
+void add_workers(CLI::App& app, Arguments& /*unused*/) {
+  app.add_subcommand(cuda::worker_command)->group("")->callback(cuda::serve_compilations);
+  app.add_subcommand(runner::worker_command)
+      ->group("")
+      ->add_option_function<int>("ordinal", runner::serve_gpu)
+      ->required();
+}
+
 std::string usage_error(const CLI::App* app, const CLI::Error& error) {
   if (!app->get_subcommands().empty())
     return fmt::format("warpproof: {}\nSee `warpproof {} --help`.\n", printable(error.what()),
@@ -86,7 +96,7 @@ int execute(int argc, char** argv) {
   app.require_subcommand(1);
   app.failure_message(usage_error);
   for (const auto add :
-       {add_check, add_prove, add_run, add_explain, add_compare, add_report, add_doctor, add_completion})
+       {add_check, add_prove, add_run, add_explain, add_compare, add_report, add_doctor, add_completion, add_workers})
     add(app, arguments);
   app.footer(footer);
   try {

@@ -4,58 +4,57 @@
 #include <unistd.h>
 
 #include "cli/render/herd.hpp"
-#include "cli/render/html.hpp"
 #include "cli/render/json.hpp"
-#include "cli/render/sarif.hpp"
-#include "verifier/support/files.hpp"
+#include "cli/render/text.hpp"
+#include "verifier/support/draft.hpp"
 
 namespace warpproof::cli {
-
-namespace {
 
 void print(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
 }
 
-template <class Part>
-std::vector<Part> take_in_order(std::multimap<std::string, Part>& by_file) {
-  std::vector<Part> parts;
-  for (auto& [file, part] : by_file) parts.push_back(std::move(part));
-  return parts;
-}
-
-}  // namespace
-
 Reporter::Reporter(const Arguments& arguments, size_t expected)
     : arguments_(arguments),
       expected_(expected),
       palette_(Palette::for_output()),
-      shows_progress_(expected > 1 && isatty(STDERR_FILENO)) {}
+      shows_progress_(expected > 1 && isatty(STDERR_FILENO)) {
+  const auto ask_for = [&](std::unique_ptr<Document> document, bool printed, const std::string& file) {
+    if (printed || !file.empty()) outputs_.push_back({std::move(document), printed, file});
+  };
+  ask_for(make_sarif_log(), arguments.format == OutputFormat::Sarif, arguments.sarif);
+  ask_for(make_junit_report(), arguments.format == OutputFormat::Junit, arguments.junit);
+  ask_for(make_page(expected), false, arguments.html);
+}
 
 void Reporter::add(const Result& result) {
-  ++done_;
-  ++by_verdict_[unsigned(result.verdict)];
   int status = result.exit_status();
   if (status <= 1) status = status != arguments_.expected_status;
+  for (const Output& output : outputs_) output.document->add(result, status);
+  std::string text = render_now(result);
+  const std::lock_guard guard(mutex_);
+  if (++done_ < expected_ && prints_whole_reports()) text += "\n";
+  ++by_verdict_[unsigned(result.verdict)];
   status_ = gravest(status_, status);
   coverage_.add(result);
-  if (!arguments_.html.empty()) kept_.push_back(result);
-  if (!arguments_.sarif.empty() || arguments_.format == OutputFormat::Sarif)
-    sarif_.emplace(result.file, render_sarif_part(result));
-  if (!arguments_.junit.empty() || arguments_.format == OutputFormat::Junit)
-    junit_.emplace(result.file, render_junit_case(result, status));
   clear_progress();
-  print_now(result);
+  print(text);
   show_progress();
 }
 
-void Reporter::print_now(const Result& result) const {
-  if (arguments_.format == OutputFormat::Json) print(render_json(result) + "\n");
-  if (arguments_.format == OutputFormat::Herd) print(render_herd(result));
-  if (arguments_.format != OutputFormat::Text) return;
-  if (expected_ == 1 || arguments_.verbose) print(render_text(result, palette_) + (done_ < expected_ ? "\n" : ""));
-  else print(render_line(result, palette_));
+bool Reporter::prints_whole_reports() const {
+  return arguments_.format == OutputFormat::Text && (expected_ == 1 || arguments_.verbose);
+}
+
+std::string Reporter::render_now(const Result& result) const {
+  if (prints_whole_reports()) return render_text(result, palette_);
+  switch (arguments_.format) {
+    case OutputFormat::Text: return render_line(result, palette_);
+    case OutputFormat::Json: return render_json(result) + "\n";
+    case OutputFormat::Herd: return render_herd(result);
+    default: return "";
+  }
 }
 
 void Reporter::clear_progress() const {
@@ -74,15 +73,20 @@ int Reporter::finish() {
   if (shows_progress_) fmt::print(stderr, "\r\033[K");
   if (arguments_.format == OutputFormat::Text && expected_ != 1)
     print(render_summary(by_verdict_, clock_.elapsed(), palette_) + coverage_.render(palette_));
-  const auto deliver = [&](OutputFormat format, const std::string& file, const auto& render) {
-    if (arguments_.format != format && file.empty()) return;
-    const std::string text = render();
-    if (arguments_.format == format) print(text);
-    if (!file.empty()) replace_file(file, text);
-  };
-  deliver(OutputFormat::Sarif, arguments_.sarif, [&] { return render_sarif(take_in_order(sarif_)); });
-  deliver(OutputFormat::Junit, arguments_.junit, [&] { return render_junit(take_in_order(junit_)); });
-  if (!arguments_.html.empty()) replace_file(arguments_.html, render_html(kept_));
+  // One output that cannot be written must not cost the others.
+  std::exception_ptr failure;
+  for (const auto& [document, printed, file] : outputs_) {
+    if (printed) document->write(print);
+    if (file.empty()) continue;
+    try {
+      Draft draft(file);
+      document->write([&](std::string_view piece) { draft.write(piece); });
+      draft.commit();
+    } catch (const InputError&) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
   return status_;
 }
 

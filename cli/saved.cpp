@@ -12,21 +12,9 @@ namespace warpproof::cli {
 
 namespace {
 
-// What a killed process leaves: the start of a record, whose braces never close.
-bool is_cut_short(std::string_view line) {
-  constexpr std::string_view opening = R"({"format":)";
-  int depth = 0;
-  bool quoted = false;
-  for (size_t i = 0; i < line.size(); ++i) {
-    if (line[i] == '\\') ++i;
-    else if (line[i] == '"') quoted = !quoted;
-    else if (!quoted) depth += (line[i] == '{') - (line[i] == '}');
-  }
-  return depth > 0 && (line.starts_with(opening) || opening.starts_with(line));
-}
-
 // Returns whether the last line is whole.
-bool read_records(const std::string& path, std::istream& in, const std::function<void(Result)>& take) {
+bool read_records(const std::string& path, std::istream& in,
+                  const std::function<void(const Result&, std::string_view line)>& take) {
   bool whole = true;
   std::string line;
   for (unsigned number = 1; std::getline(in, line); ++number) {
@@ -38,7 +26,7 @@ bool read_records(const std::string& path, std::istream& in, const std::function
       continue;
     }
     try {
-      take(read_json(line));
+      take(read_json(line), line);
     } catch (const InputError& error) {
       throw InputError(path, number, error.what());
     }
@@ -49,35 +37,51 @@ bool read_records(const std::string& path, std::istream& in, const std::function
 
 }  // namespace
 
-std::vector<Result> merge_saved(const std::vector<std::string>& paths) {
-  using Test = std::pair<std::string, std::string>;  // a fingerprint, or else a file's name; and a device
-  std::map<Test, std::map<std::string, Result>> campaigns;
+MergedResults::MergedResults(const std::vector<std::string>& paths) {
+  struct Snapshot {
+    std::string campaign, file;
+    uint64_t runs;
+    size_t record;
+  };
+  // By a fingerprint, or else a file's name; and by device.
+  std::map<std::pair<std::string, std::string>, std::vector<Snapshot>> tests;
   for (const std::string& path : paths) {
     std::ifstream in(path);
     if (!in) throw InputError(path + ": " + std::strerror(errno));
-    read_records(path, in, [&](Result result) {
+    read_records(path, in, [&](const Result& result, std::string_view line) {
       const Hardware hardware = result.hardware.value_or(Hardware{});
-      Result& kept =
-          campaigns[{hardware.test.empty() ? result.file : hardware.test, hardware.device}][hardware.campaign];
-      if (!kept.hardware || kept.hardware->runs <= hardware.runs) kept = std::move(result);
+      std::vector<Snapshot>& campaigns = tests[{hardware.test.empty() ? result.file : hardware.test, hardware.device}];
+      Snapshot snapshot{hardware.campaign, result.file, hardware.runs, records_.add(line)};
+      const auto earlier = std::ranges::find(campaigns, hardware.campaign, &Snapshot::campaign);
+      if (earlier == campaigns.end()) campaigns.push_back(std::move(snapshot));
+      else if (earlier->runs <= hardware.runs) *earlier = std::move(snapshot);
     });
   }
-  std::vector<Result> merged;
-  for (auto& [test, snapshots] : campaigns) {
-    const auto runs = [](const auto& entry) { return entry.second.hardware ? entry.second.hardware->runs : 0; };
-    Result& total = merged.emplace_back(snapshots.extract(std::ranges::max_element(snapshots, {}, runs)).mapped());
-    if (!total.hardware) continue;
-    for (const auto& [campaign, snapshot] : snapshots)
-      if (snapshot.hardware && snapshot.hardware->runs) total.hardware->add(*snapshot.hardware);
-    cross_check(total);
+  const std::string* previous = nullptr;
+  for (auto& [key, campaigns] : tests) {
+    const bool has_rival = previous && *previous == key.first;
+    if (has_rival) tests_.back().has_rival = true;
+    previous = &key.first;
+    std::ranges::stable_sort(campaigns, std::greater(), &Snapshot::runs);
+    Test& test = tests_.emplace_back(Test{.file = std::move(campaigns[0].file), .has_rival = has_rival});
+    for (const Snapshot& snapshot : campaigns)
+      if (test.records.empty() || snapshot.runs) test.records.push_back(snapshot.record);
   }
-  std::ranges::stable_sort(merged, {}, &Result::file);
-  return merged;
+  std::ranges::stable_sort(tests_, {}, &Test::file);
+}
+
+Result MergedResults::read(size_t index) const {
+  const std::vector<size_t>& records = tests_[index].records;
+  Result total = read_json(records_.read(records[0]));
+  for (size_t i = 1; i < records.size(); ++i)
+    total.hardware.value().add(read_json(records_.read(records[i])).hardware.value());
+  if (records.size() > 1) cross_check(total);
+  return total;
 }
 
 SavedRuns::SavedRuns(const std::string& path) {
   std::ifstream in(path);
-  const bool whole = read_records(path, in, [&](Result result) {
+  const bool whole = read_records(path, in, [&](const Result& result, std::string_view /*line*/) {
     if (result.hardware && result.hardware->runs)
       earlier_[{result.hardware->test, result.hardware->device}] = *result.hardware;
   });

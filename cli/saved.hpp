@@ -3,13 +3,34 @@
 
 #include <fstream>
 
+#include "cli/spool.hpp"
 #include "verifier/result/result.hpp"
 
 namespace warpproof::cli {
 
 // One result for each test and kind of GPU, in order of the tests' names. Of one campaign's
-// snapshots the last counts, and different campaigns add up. Throws InputError.
-std::vector<Result> merge_saved(const std::vector<std::string>& paths);
+// snapshots the last counts, and different campaigns add up.
+class MergedResults {
+ public:
+  // Throws InputError.
+  explicit MergedResults(const std::vector<std::string>& paths);
+
+  size_t size() const { return tests_.size(); }
+  const std::string& file(size_t index) const { return tests_[index].file; }
+  Result read(size_t index) const;
+  // Whether another kind of GPU has run the same test.
+  bool has_rival(size_t index) const { return tests_[index].has_rival; }
+
+ private:
+  struct Test {
+    std::string file;
+    std::vector<size_t> records{};  // one for each campaign, the longest first
+    bool has_rival = false;
+  };
+
+  Spool records_;
+  std::vector<Test> tests_;
+};
 
 class SavedRuns {
  public:

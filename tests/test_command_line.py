@@ -1,11 +1,13 @@
 """What every command shares: help, shards, reports for CI, files as people save them, limits and interruptions."""
 
+import contextlib
 import json
 import os
 import pty
 import signal
 import subprocess
 import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 from tool import BINARY, ROOT, InFolder, call, result, results
@@ -14,6 +16,8 @@ CLASSIC = ROOT / "litmus" / "classic"
 MP = (CLASSIC / "MP.litmus").read_text()
 COUNTER = (ROOT / "tests" / "package" / "counter.cu").read_text()
 RACY = "#define PLAIN\n" + COUNTER
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+COMMANDS = [["check"], ["prove"], ["explain"], ["run"], ["compare", "--against", "sc"]]
 # Far more states than any test waits for.
 ENDLESS = """#include <cassert>
 __managed__ unsigned long long x;
@@ -24,6 +28,18 @@ int main() {
   mix<<<1, 16>>>();
   cudaDeviceSynchronize();
   assert(x != 1);
+}
+"""
+
+
+# Takes NVRTC hours, and ever more memory.
+BOMB = "".join(f"#define A{level + 1} A{level} A{level}\n" for level in range(32))
+BOMB += "#define A0 x++;\nint main() { int x = 0; A32 }"
+# Keeps Z3 in one query.
+FACTORING = """#include <warpproof.cuh>
+int main() {
+  unsigned long long a = warpproof::any<unsigned>(), b = warpproof::any<unsigned>();
+  assert(a * b != 18446744073709551557ULL / 4 - 56);
 }
 """
 
@@ -55,6 +71,22 @@ class Usage(InFolder):
                 self.assertEqual((done.returncode, done.stdout), (2, ""))
                 self.assertIn(cause, done.stderr)
         self.assertEqual(test.read_text(), MP)
+
+    def test_a_report_whose_name_is_left_out_replaces_no_input(self):
+        test, saved = self.write("MP.litmus", MP), self.write("saved", call("check", CLASSIC, "--json").stdout)
+        for command, option, file in [
+            ("explain", "--svg", test),
+            ("explain", "--dot", test),
+            ("report", "--html", saved),
+        ]:
+            before = file.read_text()
+            done = call(command, option, file, saved if command == "report" else CLASSIC / "SB.litmus")
+            self.assertEqual((done.returncode, file.read_text()), (2, before))
+
+    def test_compare_refuses_the_reports_that_it_cannot_write(self):
+        done = call("compare", CLASSIC / "MP.litmus", "--against", "sc", f"--junit={self.folder}/out.xml")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("--junit", done.stderr)
 
     def test_bash_completes_commands_options_and_choices(self):
         script = call("completion", "bash").stdout + 'COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _warpproof\n'
@@ -132,6 +164,29 @@ class ReportsForCi(InFolder):
         self.assertIn("++total;", RACY.splitlines()[place["region"]["startLine"] - 1])
         self.assertGreater(len(by_rule["data-race"]["codeFlows"][0]["threadFlows"]), 1)
 
+    def test_large_reports_are_whole_and_in_order_even_with_no_temporary_folder(self):
+        racy = MP.replace("relaxed.gpu", "weak").replace("exists", "~exists")
+        names = [f"large/{'long' * 50}{index:04}.litmus" for index in range(1000)]
+        for name in names:
+            self.write(name, racy)
+        self.write("saved", call("check", *reversed(names), "--json", cwd=self.folder).stdout)
+        for folder in (self.folder, self.folder / "absent"):
+            options = ["--sarif", "out.sarif", "--junit", "out.xml"]
+            call("report", "saved", *options, cwd=self.folder, env={"TMPDIR": str(folder)})
+            self.assertGreater((self.folder / "out.xml").stat().st_size, 1 << 20)
+            self.assertEqual(
+                [case.get("name") for case in ElementTree.parse(self.folder / "out.xml").getroot()[0]], names
+            )
+            (run,) = json.loads((self.folder / "out.sarif").read_text())["runs"]
+            places = [one["locations"][0]["physicalLocation"] for one in run["results"] if one["level"] == "error"]
+            self.assertEqual([place["artifactLocation"]["uri"] for place in places], names)
+        self.assertEqual(list(self.folder.glob("warpproof*")), [])
+
+    def test_a_report_that_cannot_be_written_costs_no_other(self):
+        done = call("check", "suite/MP.litmus", "--sarif", "/dev/full", "--junit", "out.xml", cwd=self.folder)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("<testsuites>", (self.folder / "out.xml").read_text())
+
     def test_a_report_is_written_through_a_link(self):
         (self.folder / "link.xml").symlink_to(self.write("old.xml", "old"))
         call("check", "suite/MP.litmus", "--junit", "link.xml", cwd=self.folder)
@@ -190,6 +245,17 @@ class SavedFiles(InFolder):
         self.assertEqual(result("check", self.folder)["verdict"], "verified")
 
 
+def children_of(parent):
+    for status in Path("/proc").glob("[0-9]*/status"):
+        with contextlib.suppress(OSError):
+            if f"PPid:\t{parent}\n" in status.read_text():
+                yield int(status.parent.name)
+
+
+def is_large(process):
+    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) > 30_000
+
+
 class EndingEarly(InFolder):
     def setUp(self):
         super().setUp()
@@ -208,8 +274,7 @@ class EndingEarly(InFolder):
                 self.assertEqual(ElementTree.parse(self.folder / "out.xml").getroot()[0].get("errors"), "2")
 
     def test_a_signal_that_comes_twice_during_an_endless_compilation_keeps_the_results(self):
-        doublings = "".join(f"#define A{level + 1} A{level} A{level}\n" for level in range(28))
-        self.write("b.cu", f"#define A0 x++;\n{doublings}int main() {{ int x = 0; A28 }}")
+        self.write("b.cu", BOMB)
         with subprocess.Popen([BINARY, "check", "-j1", "--json", *self.tests], stdout=subprocess.PIPE) as process:
             process.stdout.readline()
             for pause in (0.3, 0.01):
@@ -223,3 +288,40 @@ class EndingEarly(InFolder):
                 found = sorted(results("check", *self.tests, *options), key=lambda one: one["file"])
                 self.assertEqual([one["verdict"] for one in found], ["verified", "unknown", "verified"])
                 self.assertIn(cause, found[1]["reason"])
+
+    def test_the_limits_cover_compiling_in_every_command(self):
+        files = [self.write("b.cu", BOMB), self.write("c.cu", COUNTER)]
+        for command in COMMANDS:
+            with self.subTest(command):
+                first, second = results(*command, "-j1", *files, "--memory", "128MB", env=NO_GPU)
+                self.assertEqual(first.get("verdict", first.get("comparison")), "unknown")
+                self.assertEqual(first["reason"], "memory ran out while compiling (see --memory)")
+                self.assertNotIn("compiling", second.get("reason", ""))
+        found = result("check", files[0], "--timeout", "0.2")
+        self.assertEqual(
+            (found["verdict"], found["reason"]), ("unknown", "time ran out while compiling (see --timeout)")
+        )
+
+    def test_no_command_waits_for_nvrtc_or_z3_after_a_signal(self):
+        for command, stuck in [(command, stuck) for command in COMMANDS[-2:] for stuck in (BOMB, FACTORING)]:
+            self.write("b.cu", stuck)
+            line = [BINARY, *command, "-j1", "--json", "--engine", "z3", "--timeout", "600", *self.tests]
+            environment = {**os.environ, **NO_GPU}
+            with self.subTest(command), subprocess.Popen(line, stdout=subprocess.PIPE, env=environment) as process:
+                self.addCleanup(process.kill)
+                self.assertNotIn("reason", json.loads(process.stdout.readline()))
+                time.sleep(0.3)
+                process.send_signal(signal.SIGINT)
+                # The pipe closes only when NVRTC's process has ended too.
+                rest = [json.loads(line) for line in process.stdout]
+                self.assertEqual(["interrupted" in one["reason"] for one in rest], [True, True])
+
+    def test_a_crash_of_nvrtc_costs_one_test(self):
+        files = [self.write("b.cu", BOMB), self.write("c.cu", COUNTER)]
+        with subprocess.Popen([BINARY, "check", "-j1", "--json", *files], stdout=subprocess.PIPE) as process:
+            while not (workers := [pid for pid in children_of(process.pid) if is_large(pid)]):
+                time.sleep(0.02)
+            os.kill(workers[0], signal.SIGKILL)
+            first, second = map(json.loads, process.stdout)
+        self.assertEqual((first["verdict"], first["reason"]), ("unknown", "NVRTC crashed (Killed)"))
+        self.assertEqual(second["verdict"], "verified")

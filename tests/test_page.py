@@ -145,6 +145,16 @@ class Page(InFolder):
         page.click("main > a")
         self.assertEqual(names(), ["0307"])
 
+    def test_the_later_tests_of_a_long_page_are_compressed_and_still_open(self):
+        text = (CLASSIC / "MP.litmus").read_text()
+        for index in range(100):
+            self.write(f"suite/{index:02}.litmus", f"{text}(* {'é ' * 40_000} *)\n(* number {index} *)\n")
+        page = self.open("check", "-j1", self.folder / "suite")
+        self.assertLess((self.folder / "page.html").stat().st_size, 100 * 120_000)
+        for index in (0, 97, 99):
+            page.evaluate(f"history.replaceState(null, '', '#{index}'); route()")
+            self.assertEqual(page.each(".line > :last-child")[-1], f"(* number {index} *)")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -212,6 +212,17 @@ class Certificates(InFolder):
         self.assertEqual(list((self.folder / "out").iterdir()), [])
 
 
+class Fusing(ProverTest):
+    def test_a_proof_must_also_hold_with_products_fused_into_sums(self):
+        launch = "k<<<2, 1>>>(4097.0f, 4097.0f * 4097.0f);"
+        for verdict, text, claim in [
+            ("violated", "optimised code", "a * a - b == 0"),
+            ("verified", "Wait-free", "__fmul_rn(a, a) - b == 0"),
+            ("verified", "Wait-free", "a * a - b < 2"),
+        ]:
+            self.expect(verdict, text, self.program("", f"assert({claim});", launch, "float a, float b"))
+
+
 class LargeLaunches(ProverTest):
     EXCHANGES = "while (v != 0) { v += atomicExch(&cell, 0); v = atomicExch(&cell, v); }"
 

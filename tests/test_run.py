@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -114,6 +115,32 @@ class WithFakeDriver(InFolder):
         found = self.runs(MP, SB, "--gpu", "all")
         self.assertEqual({each["device"] for each in found.values()}, {"Fake 0 (sm_90)", "Fake 1 (sm_90)"})
         self.assertIn("no GPU 2", call("run", MP, "--gpu", "1,2", env=self.env).stderr)
+
+    def test_a_driver_that_stops_at_cuda_12_gets_code_that_it_knows(self):
+        hardware = result("run", SB, "--seconds", 0.01, env={**self.env, "FAKE_CUDA_12": "1"})["hardware"]
+        self.assertEqual((hardware["driver"], hardware.get("fault")), ("driver for CUDA 12.0", None))
+        self.assertGreater(hardware["runs"], 0)
+
+    def test_the_models_half_stands_if_nvrtc_is_missing_or_does_not_know_the_gpu(self):
+        for change, advice in (
+            ({"FAKE_FUTURE": "1"}, "does not know the GPU"),
+            ({"WARPPROOF_NVRTC": "none"}, "not found"),
+        ):
+            found = result("run", MP, env={**self.env, **change})
+            self.assertEqual(found["verdict"], "verified")
+            self.assertIn(advice, found["hardware"]["skipped"])
+
+    def test_a_signal_keeps_the_runs_so_far_while_the_gpu_hangs(self):
+        command = [BINARY, "run", "-j1", "--json", "--seconds", "1", MP, CLASSIC / "IRIW.litmus"]
+        environment = {**os.environ, **self.env, "FAKE_HANG": str(self.folder / "hanging")}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as running:
+            while not (self.folder / "hanging").exists():
+                time.sleep(0.02)
+            running.send_signal(signal.SIGINT)
+            first, second = map(json.loads, running.stdout)
+        self.assertEqual((first["verdict"], second["verdict"]), ("verified", "verified"))
+        self.assertTrue(first["hardware"]["runs"] and not first["hardware"]["finished"])
+        self.assertEqual(second["hardware"]["skipped"], "interrupted")
 
     def test_a_forbidden_outcome_exits_4(self):
         done = call("run", SB, "--model", "sc", "--seconds", 0.01, env=self.env)

@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import time
 import unittest
 
+from test_command_line import ENDLESS
 from tool import BINARY, ROOT, InFolder, results
 
 CONFIGURATION = """ClusterName=test
@@ -40,16 +42,15 @@ munged --force --key-file="$PWD/munge.key" --socket="$PWD/munge.socket" --pid-fi
   --log-file="$PWD/munge.log" --seed-file="$PWD/munge.seed"
 slurmctld -D >slurmctld.log 2>&1 &
 slurmd -D >slurmd.log 2>&1 &
-touch started
+echo >started
 read -r _
 """
 
-# Stands in for a slow shard: the first try of shard 2 writes part of its results, then waits to be killed.
+# The first try of shard 2 also gets tests that never end, so it is killed with a part of its results written.
 STALLING = """#!/bin/bash
 if [[ $SLURM_ARRAY_TASK_ID == 2 && ! -e stalled ]]; then
-  "{binary}" "$@" | head -c 700
   echo "$SLURM_JOB_ID" >stalled.draft && mv stalled.draft stalled
-  exec sleep 120
+  exec "{binary}" "$1" "$2" endless "${{@:3}}" -j1 --timeout 200
 fi
 echo "$SLURM_ARRAY_TASK_ID" >>ran
 exec "{binary}" "$@"
@@ -66,6 +67,27 @@ def can_run_a_cluster():
 
 def timeless(found):
     return sorted(({**one, "seconds": 0} for one in found), key=lambda one: one["file"])
+
+
+def write_endless(test):
+    for index in range(12):
+        test.write(f"endless/{index}.cu", ENDLESS)
+
+
+class Task(InFolder):
+    def test_a_shard_whose_warpproof_is_ended_does_not_count_as_finished(self):
+        write_endless(self)
+        wrapper = self.write("wrapper", f'#!/bin/bash\necho $$ >pid\nexec "{BINARY}" "$@"\n')
+        wrapper.chmod(0o755)
+        environment = {**os.environ, "WARPPROOF": str(wrapper), "SLURM_ARRAY_TASK_ID": "1", "SLURM_JOB_ID": "7"}
+        tests = [ROOT / "litmus" / "classic" / "MP.litmus", "endless"]
+        command = [ROOT / "scripts" / "warpproof-slurm", "--task", "1", ".", "check", "-j1", *tests]
+        draft = self.folder / "1.7.0.draft"
+        with subprocess.Popen(command, cwd=self.folder, env=environment) as task:
+            while task.poll() is None and not (draft.exists() and draft.read_text()):
+                time.sleep(0.02)
+            os.kill(int((self.folder / "pid").read_text()), signal.SIGTERM)
+        self.assertEqual((task.returncode, list(self.folder.glob("*.jsonl"))), (143, []))
 
 
 @unittest.skipUnless(
@@ -85,7 +107,7 @@ class Slurm(InFolder):
 
     def wait_for(self, name):
         deadline = time.monotonic() + 90
-        while not (self.folder / name).exists():
+        while not (self.folder / name).exists() or not (self.folder / name).read_text():
             if time.monotonic() > deadline or self.cluster.poll() is not None:
                 self.fail(f"no file '{name}'\n" + "".join(log.read_text() for log in self.folder.rglob("*.log")))
             time.sleep(0.1)
@@ -102,13 +124,18 @@ class Slurm(InFolder):
 
     def test_the_merged_result_equals_a_single_runs_after_a_shard_is_killed_and_requeued(self):
         suite = ROOT / "litmus" / "classic"
+        write_endless(self)
         command = [ROOT / "scripts" / "warpproof-slurm", "3", "the results", "--", "check", suite]
         submission = self.start(*command)
-        self.assertEqual(self.finish(self.start("scontrol", "requeue", self.wait_for("stalled")))[1], 0)
+        job = self.wait_for("stalled")
+        self.wait_for(f"the results/2.{job}.0.draft")
+        self.assertEqual(self.finish(self.start("scontrol", "requeue", job))[1], 0)
         report, status = self.finish(submission)
         expected = timeless(results("check", suite))
         merged = self.folder / "the results" / "results.jsonl"
         self.assertEqual(status, 0)
+        self.assertEqual(sorted(self.wait_for("ran").split()), ["1", "2", "3"])
+        self.assertEqual(list(merged.parent.glob("*.draft")), [])
         self.assertRegex(report, rf"total +{len(expected)} ")
         self.assertEqual(timeless(map(json.loads, merged.read_text().splitlines())), expected)
 

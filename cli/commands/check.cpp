@@ -58,10 +58,7 @@ Result check_each_value(const std::string& file, const Arguments& arguments, con
     const int64_t value = sweep.first + offset;
     cuda::SourceOptions source = arguments.source;
     source.compiler_flags[sweep.flag] = fmt::format("-D{}={}", sweep.name, value);
-    Result result = guarded(file, [&] {
-      if (interrupted) throw Exhausted("interrupted");
-      return check(Subject::load(file, source), arguments.check);
-    });
+    Result result = attempt(file, [&] { return check(Subject::load(file, source), arguments.check); });
     if (stretches.empty() || stretches.back().verdict != result.verdict)
       stretches.push_back({result.verdict, value, value});
     stretches.back().last = value;

@@ -10,6 +10,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/render/json.hpp"
 #include "cli/render/palette.hpp"
+#include "cli/reporter.hpp"
 #include "verifier/check/driver.hpp"
 
 namespace warpproof::cli {
@@ -49,18 +50,8 @@ Extra extra(const Result& result, const Result& other) {
   return only;
 }
 
-Comparison compare(const std::string& file, const Arguments& arguments, const std::string& against) {
-  CheckOptions other_options = arguments.check;
-  other_options.model = against;
-  Subject subject;
-  Result second;
-  const Result first = guarded(file, [&] {
-    if (interrupted) throw Exhausted("interrupted");
-    subject = Subject::load(file, arguments.source);
-    second = check(subject, other_options);
-    return check(subject, arguments.check);
-  });
-  Comparison comparison{.file = file, .only = {extra(first, second), extra(second, first)}};
+Comparison compare(const Result& first, const Result& second) {
+  Comparison comparison{.file = first.file, .only = {extra(first, second), extra(second, first)}};
   const auto settled = [](const Result& result) {
     return result.program && (result.program->litmus ? result.complete : result.verdict != Verdict::Unknown);
   };
@@ -103,26 +94,44 @@ int compare_all(const Arguments& arguments, const std::string& against) {
   std::array<size_t, 4> counts{};
   int status = 0;
   std::mutex reporting;
-  in_parallel(files.size(), arguments.jobs, [&](size_t index) {
-    const Comparison comparison = compare(files[index], arguments, against);
+  const auto report = [&](const Comparison& comparison) {
     const std::lock_guard guard(reporting);
     ++counts[unsigned(comparison.answer)];
     status = gravest(status, comparison.status);
-    if (!json && !arguments.verbose && comparison.answer == Answer::Same) return;
-    fmt::print("{}", json ? as_json(comparison) : as_text(comparison, palette));
-    std::fflush(stdout);
+    if (json) print(as_json(comparison));
+    else if (arguments.verbose || comparison.answer != Answer::Same) print(as_text(comparison, palette));
+  };
+  const auto give_up = [&](size_t index, const std::string& reason) {
+    report(compare({.file = files[index], .reason = reason}, {}));
+  };
+  const auto finish = [&] {
+    if (!json)
+      fmt::print("{} differ, {} same, {} unknown, {} with errors\n", counts[unsigned(Answer::Differs)],
+                 counts[unsigned(Answer::Same)], counts[unsigned(Answer::Unknown)], counts[unsigned(Answer::Error)]);
+    return status;
+  };
+  CheckOptions other_options = arguments.check;
+  other_options.model = against;
+  Batch batch(arguments, files.size(), {give_up, finish});
+  batch.for_each(arguments.jobs, [&](size_t index) {
+    Result second;
+    const Result first = attempt(files[index], [&] {
+      const Subject subject = Subject::load(files[index], arguments.source);
+      second = check(subject, other_options);
+      return check(subject, arguments.check);
+    });
+    if (!batch.postpones(index, first) && !batch.postpones(index, second))
+      batch.deliver(index, [&] { report(compare(first, second)); });
   });
-  if (!json)
-    fmt::print("{} differ, {} same, {} unknown, {} with errors\n", counts[unsigned(Answer::Differs)],
-               counts[unsigned(Answer::Same)], counts[unsigned(Answer::Unknown)], counts[unsigned(Answer::Error)]);
-  return status;
+  return batch.finish();
 }
 
 }  // namespace
 
 void add_compare(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_test_command(app, "compare", "List the outcomes on which two models differ", arguments);
-  for (const char* unused : {"--format", "--html"}) command.remove_option(command.get_option(unused));
+  for (const char* unused : {"--format", "--html", "--sarif", "--junit", "--expect"})
+    command.remove_option(command.get_option(unused));
   const auto against = std::make_shared<std::string>();
   command.add_option("--against", *against, "The model to compare with --model")->required()->type_name("MODEL");
   command.callback([&arguments, against] { arguments.status = compare_all(arguments, *against); });

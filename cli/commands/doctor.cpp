@@ -28,13 +28,12 @@ bool examined(const std::string& part, const std::function<std::string()>& exami
   }
 }
 
-// Programs reach the driver as PTX, which it refuses if NVRTC is newer than it is.
 std::string run_probe(int ordinal) {
   runner::Gpu gpu(ordinal);
   gpu.use(cuda::compile_harness(probe, gpu.facts().architecture, cuda::Product::Ptx));
   const uint64_t word = gpu.reserve(sizeof(uint32_t));
   gpu.clear(word, sizeof(uint32_t));
-  gpu.launch("probe", {}, runner::bytes_of(word));
+  gpu.launch("probe", {}, bytes_of(word));
   if (gpu.read(word, 1) != "\1") throw runner::GpuFault(gpu.description() + " did not run a kernel");
   return fmt::format("{} with {} multiprocessors ran a kernel", gpu.description(), gpu.facts().multiprocessors);
 }
@@ -43,10 +42,9 @@ int diagnose() {
   const bool compiles = examined("compiler", cuda::describe_nvrtc);
   int devices = 0;
   const auto count_devices = [&] {
-    const runner::DeviceFacts facts = runner::Gpu(0).facts();
-    devices = facts.devices;
-    return fmt::format("for CUDA {}.{}, with {} GPU{}", facts.driver_version / 1000, facts.driver_version % 1000 / 10,
-                       devices, devices == 1 ? "" : "s");
+    const runner::Gpu gpu(0);
+    devices = gpu.facts().devices;
+    return fmt::format("for {}, with {} GPU{}", gpu.driver(), devices, devices == 1 ? "" : "s");
   };
   bool runs =
       examined("driver", count_devices,
@@ -55,7 +53,7 @@ int diagnose() {
   for (int ordinal = 0; compiles && ordinal < devices; ++ordinal)
     runs &= examined(
         fmt::format("GPU {}", ordinal), [&] { return run_probe(ordinal); },
-        "if NVRTC is newer than the driver or older than the GPU, set WARPPROOF_NVRTC to another libnvrtc.so");
+        "if NVRTC is too new for the driver, or does not know the GPU, set WARPPROOF_NVRTC to another libnvrtc.so");
   fmt::print("\n{}\n", !compiles ? "Litmus tests can be checked. CUDA programs and GPU runs need NVRTC."
                        : runs    ? "Everything can be checked and run."
                                  : "Everything can be checked, but GPU runs lack what is marked above.");

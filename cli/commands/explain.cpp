@@ -51,6 +51,7 @@ void refuse_unclear(const Request& request, const Arguments& arguments) {
   if (files.size() != 1) throw InputError("--svg, --dot and --repaired take one test at a time");
   if (!request.repaired.empty() && !files[0].ends_with(".litmus"))
     throw InputError("--repaired needs a .litmus test; the repair of a program is printed against its lines");
+  if (!request.repaired.empty()) require_writable(request.repaired);
   // With --outcome the rewritten test has another condition, so it must not replace the original.
   for (const std::string& path : {request.svg, request.dot, request.repaired})
     if (std::error_code absent; std::filesystem::equivalent(path, files[0], absent))
@@ -67,8 +68,8 @@ void add_explain(CLI::App& app, Arguments& arguments) {
   };
   add("--outcome", request->options.outcome, "FORMULA", "Ask about this, not the test's condition: '1:r0=1; 1:r1=0'");
   add("--models", request->options.models, "A,B", "The models to compare (default sc,tso,rc11,ptx)")->delimiter(',');
-  add("--svg", request->svg, "FILE", "Write the execution graph as SVG");
-  add("--dot", request->dot, "FILE", "Write the execution graph for Graphviz");
+  add_report_file(command, "--svg", request->svg, "Write the execution graph as SVG")->group("Explaining");
+  add_report_file(command, "--dot", request->dot, "Write the execution graph for Graphviz")->group("Explaining");
   add("--repaired", request->repaired, "FILE", "Write the repaired .litmus test");
   command.add_flag("!--no-repair", request->options.repair, "Only explain")->group("Explaining");
   command.callback([&arguments, request] {

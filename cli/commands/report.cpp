@@ -17,7 +17,7 @@ Result under_other_model(Result saved, const CheckOptions& options) {
     saved.notes.emplace_back("--model applies only to litmus tests that were saved with --save");
     return saved;
   }
-  Result result = guarded(saved.file, [&] { return check(Subject::read(saved.program->files[0]), options); });
+  Result result = attempt(saved.file, [&] { return check(Subject::read(saved.program->files[0]), options); });
   if (!result.program || !saved.hardware) return result;
   result.hardware = saved.hardware;
   cross_check(result);
@@ -25,16 +25,33 @@ Result under_other_model(Result saved, const CheckOptions& options) {
 }
 
 int report(const Arguments& arguments) {
-  std::vector<Result> results = merge_saved(arguments.paths);
-  if (results.empty()) throw InputError(arguments.paths[0] + ": holds no results");
-  if (!arguments.check.model.empty())
-    in_parallel(results.size(), arguments.jobs,
-                [&](size_t index) { results[index] = under_other_model(std::move(results[index]), arguments.check); });
-  Reporter reporter(arguments, results.size());
-  for (const Result& result : results) reporter.add(result);
-  const int status = reporter.finish();
-  if (arguments.format == OutputFormat::Text) fmt::print("{}", compare_devices(results));
-  return status;
+  const MergedResults saved(arguments.paths);
+  if (saved.size() == 0) throw InputError(arguments.paths[0] + ": holds no results");
+  const bool judges_anew = !arguments.check.model.empty();
+  // A bad model is one error, not one for each test.
+  if (judges_anew) cat::load_model(arguments.check.model);
+  Reporter reporter(arguments, saved.size());
+  std::mutex mutex;
+  std::vector<Result> rivals;
+  const auto give_up = [&](size_t index, const std::string& reason) {
+    reporter.add({.file = saved.file(index), .reason = reason});
+  };
+  const auto finish = [&] {
+    const int status = reporter.finish();
+    if (arguments.format == OutputFormat::Text) fmt::print("{}", compare_devices(rivals));
+    return status;
+  };
+  Batch batch(arguments, saved.size(), {give_up, finish});
+  batch.for_each(judges_anew ? arguments.jobs : 1, [&](size_t index) {
+    const Result result = judges_anew ? under_other_model(saved.read(index), arguments.check) : saved.read(index);
+    if (judges_anew && batch.postpones(index, result)) return;
+    batch.deliver(index, [&] {
+      reporter.add(result);
+      const std::lock_guard guard(mutex);
+      if (saved.has_rival(index)) rivals.push_back(result);
+    });
+  });
+  return batch.finish();
 }
 
 }  // namespace

@@ -21,51 +21,106 @@ struct RunArguments {
 };
 
 // Equal for two runs only if their counts can be added.
-std::string identify(const Subject& subject, const cuda::SourceOptions& options) {
+std::string identify(const Subject& subject, const Arguments& arguments) {
   std::string all = std::filesystem::path(subject.file).filename();
   for (const SourceFile& file : subject.program->files) all += file.text;
-  if (subject.source) all += fmt::format("{}", options.compiler_flags);
+  if (subject.source) all += fmt::format("{}", arguments.source.compiler_flags);
+  // Other runs hold lanes back, and so show what lockstep forbids.
+  if (subject.source && arguments.check.lockstep) all += "lockstep";
   return fmt::format("{:016x}", fingerprint_all(all).low);
 }
 
-int run_suite(const Arguments& arguments, const RunArguments& run) {
-  const std::vector<std::string> files = list_tests(arguments.paths);
-  std::optional<SavedRuns> saved;
-  if (!run.save.empty()) saved.emplace(run.save);
-  Reporter reporter(arguments, files.size());
-  std::mutex writing;
-  bool all_saved = true;
-  const auto save = [&](const Result& result) {
-    const std::lock_guard guard(writing);
-    if (saved) all_saved &= saved->append(result);
-  };
-  const auto report = [&](const Result& result) {
-    if (!interrupted) save(result);
-    const std::lock_guard guard(writing);
-    reporter.add(result);
-  };
-  {
-    const auto earlier = [&](const Hardware& wanted) { return saved ? saved->find(wanted) : std::nullopt; };
-    runner::Campaign campaign(run.options, files.size(), {earlier, save, report});
-    in_parallel(files.size(), arguments.jobs, [&](size_t index) {
-      bool added = false;
-      const Result failure = guarded(files[index], [&] {
-        if (interrupted) throw Exhausted("interrupted");
-        const Subject subject = Subject::load(files[index], arguments.source);
-        Result result = guarded(files[index], [&] { return check(subject, arguments.check); });
-        if (result.verdict == Verdict::Error) return result;
-        if (!result.program) result.program = subject.program;
-        campaign.add(subject, arguments.check, std::move(result), identify(subject, arguments.source));
-        added = true;
-        return Result{};
-      });
-      if (!added) report(failure);
+class Run {
+ public:
+  Run(const Arguments& arguments, const RunArguments& run)
+      : arguments_(arguments), run_(run), files_(list_tests(arguments.paths)), reporter_(arguments, files_.size()) {
+    if (!run.save.empty()) saved_.emplace(run.save);
+  }
+
+  int perform() {
+    {
+      const auto earlier = [&](const Hardware& wanted) {
+        const std::lock_guard guard(mutex_);
+        return saved_ ? saved_->find(wanted) : std::nullopt;
+      };
+      runner::Campaign campaign(run_.options, files_.size(),
+                                {earlier, std::bind_front(&Run::progressed, this), std::bind_front(&Run::ended, this)});
+      batch_.for_each(arguments_.jobs, [&](size_t index) { start(index, campaign); });
+    }
+    return batch_.finish();
+  }
+
+ private:
+  void start(size_t index, runner::Campaign& campaign) {
+    Subject subject;
+    Result result = attempt(files_[index], [&] {
+      subject = Subject::load(files_[index], arguments_.source);
+      return check(subject, arguments_.check);
+    });
+    if (batch_.postpones(index, result)) return;
+    if (!subject.program || result.verdict == Verdict::Error) return ended(index, result);
+    if (!result.program) result.program = subject.program;
+    keep(index, result);
+    bool added = false;
+    const Result failure = guarded(files_[index], [&] {
+      campaign.add(index, subject, arguments_.check, std::move(result), identify(subject, arguments_));
+      added = true;
+      return Result{};
+    });
+    if (!added) ended(index, failure);
+  }
+
+  void keep(size_t index, const Result& result) {
+    const std::lock_guard guard(mutex_);
+    under_way_[index] = result;
+  }
+
+  void save(const Result& result) {
+    const std::lock_guard guard(mutex_);
+    if (saved_) all_saved_ &= saved_->append(result);
+  }
+
+  void progressed(size_t index, const Result& result) {
+    keep(index, result);
+    save(result);
+  }
+
+  void ended(size_t index, const Result& result) {
+    batch_.deliver(index, [&] {
+      if (!interrupted) save(result);
+      reporter_.add(result);
+      const std::lock_guard guard(mutex_);
+      under_way_.erase(index);
     });
   }
-  const int status = reporter.finish();
-  if (!all_saved) throw InputError(run.save + ": some results could not be written");
-  return status;
-}
+
+  void give_up(size_t index, const std::string& reason) {
+    const std::lock_guard guard(mutex_);
+    Result& result = under_way_.try_emplace(index, Result{.file = files_[index], .reason = reason}).first->second;
+    if (result.program && !result.hardware) result.hardware = Hardware{.skipped = reason};
+    reporter_.add(result);
+    under_way_.erase(index);
+  }
+
+  // The process may end right after this, so no line may be half saved.
+  int finish() {
+    const int status = reporter_.finish();
+    const std::lock_guard guard(mutex_);
+    saved_.reset();
+    if (!all_saved_) throw InputError(run_.save + ": some results could not be written");
+    return status;
+  }
+
+  const Arguments& arguments_;
+  const RunArguments& run_;
+  std::vector<std::string> files_;
+  Reporter reporter_;
+  std::mutex mutex_;
+  std::optional<SavedRuns> saved_;
+  bool all_saved_ = true;
+  std::map<size_t, Result> under_way_;  // the latest of each test that has been checked
+  Batch batch_{arguments_, files_.size(), {std::bind_front(&Run::give_up, this), [this] { return finish(); }}};
+};
 
 }  // namespace
 
@@ -96,13 +151,8 @@ void add_run(CLI::App& app, Arguments& arguments) {
       ->group("On the GPU");
   command.callback([&arguments, run] {
     arguments.check.all_outcomes = true;
-    arguments.status = run_suite(arguments, *run);
+    arguments.status = Run(arguments, *run).perform();
   });
-
-  const auto ordinal = std::make_shared<int>();
-  CLI::App& worker = *app.add_subcommand(runner::worker_command)->group("");
-  worker.add_option("ordinal", *ordinal)->required();
-  worker.callback([ordinal] { runner::serve_gpu(*ordinal); });
 }
 
 }  // namespace warpproof::cli

@@ -1,8 +1,16 @@
 // The table of tests, and the choice between it and one test. Only a page of rows is ever built.
 
 const tests = JSON.parse(document.getElementById("index").textContent);
-let details;
-const detailsOf = (index) => JSON.parse((details ??= document.getElementById("details").textContent.split("\n"))[index]);
+
+async function detailsOf(index) {
+  const pack = [...document.querySelectorAll("script.details")].find(({ dataset }) => dataset.first <= index && index < dataset.end);
+  let lines = pack.textContent;
+  if (pack.type === "application/octet-stream") {
+    const bytes = Uint8Array.from(atob(lines), (letter) => letter.charCodeAt(0));
+    lines = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate-raw"))).text();
+  }
+  return JSON.parse(lines.split("\n")[index - pack.dataset.first]);
+}
 
 function suiteView() {
   const pageSize = 100;
@@ -75,12 +83,15 @@ function suiteView() {
 
 const suite = tests.length !== 1 && suiteView();
 
-function route() {
-  const index = suite ? Number.parseInt(location.hash.slice(1)) : 0;
+async function route() {
+  const { hash } = location;
+  const index = suite ? Number.parseInt(hash.slice(1)) : 0;
   const main = document.querySelector("main");
   document.title = `${tests[index]?.file ?? `${tests.length} tests`} · warpproof`;
   if (!tests[index]) return main.replaceChildren(suite);
-  main.replaceChildren(suite ? element("a", { href: "#" }, "← All tests") : "", testView(detailsOf(index)));
+  const details = await detailsOf(index);
+  if (location.hash !== hash) return;
+  main.replaceChildren(suite ? element("a", { href: "#" }, "← All tests") : "", testView(details));
   scrollTo(0, 0);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "cli/render/escaping.hpp"
+
 namespace warpproof::cli {
 
 namespace {

@@ -173,18 +173,4 @@ std::string_view colour_of(const Drawing::Arrow& arrow) {
   return colour == colours.end() ? "#eab308" : colour->second;
 }
 
-std::string well_formed(std::string_view text) {
-  std::string clean;
-  for (size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<unsigned char>(text[at]);
-    const size_t length = lead < 0x80 ? 1 : std::countl_one(lead);
-    const std::string_view rest = text.substr(at + 1, length - 1);
-    const bool valid = lead >= ' ' && (lead < 0x7f || (lead >= 0xc2 && lead <= 0xf4)) && rest.size() == length - 1 &&
-                       std::ranges::all_of(rest, [](char c) { return (c & 0xc0) == 0x80; });
-    clean += valid ? text.substr(at, length) : "?";
-    at += valid ? length : 1;
-  }
-  return clean;
-}
-
 }  // namespace warpproof::cli

@@ -33,7 +33,4 @@ Drawing draw(const Program& program, const Witness& witness);
 // A colour that shows on white and on black.
 std::string_view colour_of(const Drawing::Arrow& arrow);
 
-// Valid UTF-8 without control characters, which XML and Graphviz would refuse.
-std::string well_formed(std::string_view text);
-
 }  // namespace warpproof::cli

@@ -1,13 +1,16 @@
-// The page is cli/page/ with the results as data. Each test's details are a line of their own,
-// which the page parses only when that test is opened.
-#include "cli/render/html.hpp"
+// The page is cli/page/ with the results as data. Each test's details are a line of their own, in
+// packs of a few dozen, which the page unpacks and parses only when that test is opened.
+#include <fmt/format.h>
 
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
+#include "cli/render/documents.hpp"
 #include "cli/render/dot.hpp"
+#include "cli/render/packing.hpp"
 #include "cli/render/svg.hpp"
+#include "cli/render/text.hpp"
 #include "verifier/support/files.hpp"
 
 namespace warpproof::cli {
@@ -18,17 +21,12 @@ using Json = nlohmann::json;
 
 // In a larger suite the graphs go without their DOT form, which would add a third to the page.
 constexpr size_t max_tests_with_dot = 200;
+// Later packs are compressed, to about a thirtieth.
+constexpr size_t pack_bytes = 256 << 10, plain_packs = 32;
 
 // With no '<' in it, the text cannot end the script element that holds it.
 std::string embeddable(const Json& json) {
   return boost::replace_all_copy(json.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
-}
-
-std::string condition_answer(const Result& result) {
-  if (!result.condition) return "";
-  if (result.program->litmus.value().quantifier == Quantifier::Exists)
-    return *result.condition ? "allowed" : "forbidden";
-  return *result.condition ? "holds" : "fails";
 }
 
 // What the step's events read and write.
@@ -165,11 +163,7 @@ class Details {
 };
 
 Json summary(const Result& result) {
-  std::vector<std::string> remarks;
-  if (result.condition) remarks.push_back(condition_answer(result));
-  for (const Finding& finding : result.findings)
-    if (std::ranges::count(remarks, name_of(finding.kind)) == 0) remarks.emplace_back(name_of(finding.kind));
-  if (result.verdict >= Verdict::Unknown) remarks.push_back(result.reason);
+  std::vector<std::string> remarks = remarks_on(result);
   if (result.hardware && result.hardware->contradicts_model) remarks.emplace_back("the GPU contradicts the model");
   Json json{{"file", result.file},
             {"verdict", name_of(result.verdict)},
@@ -181,27 +175,53 @@ Json summary(const Result& result) {
   return json;
 }
 
+class Page final : public Document {
+ public:
+  explicit Page(size_t expected_tests) : with_dot_(expected_tests <= max_tests_with_dot) {}
+
+  void add(const Result& result, int /*status*/) override {
+    const std::string row = embeddable(summary(result)), details = embeddable(Details(result, with_dot_).render());
+    std::unique_lock lock(mutex_);
+    rows_.append(tests_++ ? "," : "").append(row);
+    if (pack_.append(details).append("\n").size() >= pack_bytes) close_pack(std::move(lock));
+  }
+
+  // One pass over the frame, so that nothing in a test is ever taken for a placeholder.
+  void write(const Write& out) override {
+    if (!pack_.empty()) close_pack(std::unique_lock(mutex_));
+    std::string_view frame = built_in_file("cli/page/page.html").value();
+    for (size_t open = frame.find("{{"); open != std::string_view::npos; open = frame.find("{{")) {
+      const size_t close = frame.find("}}", open);
+      const std::string name(frame.substr(open + 2, close - open - 2));
+      out(frame.substr(0, open));
+      if (name == "index") index_.replay(out);
+      else if (name == "details") details_.replay(out);
+      else out(built_in_file("cli/page/" + name).value());
+      frame.remove_prefix(close + 2);
+    }
+    out(frame);
+  }
+
+ private:
+  void close_pack(std::unique_lock<std::mutex> lock) {
+    const bool plain = index_.add(std::exchange(rows_, {})) < plain_packs;
+    const size_t end = tests_, first = std::exchange(first_in_pack_, end);
+    const std::string lines = std::exchange(pack_, {});
+    lock.unlock();
+    details_.add(fmt::format(R"(<script class="details" type="{}" data-first="{}" data-end="{}">{}</script>)",
+                             plain ? "application/x-ndjson" : "application/octet-stream", first, end,
+                             plain ? lines : packed(lines)));
+  }
+
+  bool with_dot_;
+  Spool index_, details_;
+  std::mutex mutex_;  // for all that follows
+  size_t tests_ = 0, first_in_pack_ = 0;
+  std::string rows_, pack_;
+};
+
 }  // namespace
 
-std::string render_html(const std::vector<Result>& results) {
-  Json index = Json::array();
-  std::string details;
-  for (const Result& result : results) {
-    index.push_back(summary(result));
-    details += embeddable(Details(result, results.size() <= max_tests_with_dot).render()) + "\n";
-  }
-  // One pass over the frame, so that nothing in a test is ever taken for a placeholder.
-  std::string page;
-  std::string_view frame = built_in_file("cli/page/page.html").value();
-  for (size_t open = frame.find("{{"); open != std::string_view::npos; open = frame.find("{{")) {
-    const size_t close = frame.find("}}", open);
-    const std::string name(frame.substr(open + 2, close - open - 2));
-    page += frame.substr(0, open);
-    if (name == "index") page += embeddable(index);
-    else page += name == "details" ? details : built_in_file("cli/page/" + name).value();
-    frame.remove_prefix(close + 2);
-  }
-  return page.append(frame);
-}
+std::unique_ptr<Document> make_page(size_t expected_tests) { return std::make_unique<Page>(expected_tests); }
 
 }  // namespace warpproof::cli

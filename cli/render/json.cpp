@@ -117,6 +117,20 @@ Enum named(const Json& name, Enum last) {
   throw InputError("this version does not know " + name.dump());
 }
 
+// Of brackets and braces: the most that are open at once, and how many stay open.
+std::pair<int, int> nesting(std::string_view line) {
+  int depth = 0, deepest = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (c == '\\') ++i;
+    else if (c == '"') quoted = !quoted;
+    else if (!quoted && (c == '{' || c == '[')) deepest = std::max(deepest, ++depth);
+    else if (!quoted && (c == '}' || c == ']')) --depth;
+  }
+  return {deepest, depth};
+}
+
 std::optional<bool> read_answer(const Json& json) {
   return json.is_null() ? std::nullopt : std::optional(json.get<bool>());
 }
@@ -148,7 +162,8 @@ class ResultReader {
     for (const Json& finding : json_.at("findings")) read_finding(finding);
     if (json_.contains("hardware")) read_hardware(json_.at("hardware"));
     for (const char* list : outcome_lists)
-      for (const Json& outcome : json_.value(list, Json::array())) read_outcome(outcome, list == outcome_lists[0]);
+      if (json_.contains(list))
+        for (const Json& outcome : json_.at(list)) read_outcome(outcome, list == outcome_lists[0]);
     if (result_.hardware) cross_check(result_);
     return std::move(result_);
   }
@@ -231,13 +246,15 @@ std::string render_saved(const Result& result) {
   return line_of(json);
 }
 
+bool is_cut_short(std::string_view line) {
+  return (line.starts_with(record_opening) || record_opening.starts_with(line)) && nesting(line).second > 0;
+}
+
 Result read_json(std::string_view line) {
   constexpr int max_depth = 16;
-  const auto refuse_deep = [](int depth, Json::parse_event_t, Json&) {
-    return depth <= max_depth ? true : throw InputError("this is not a warpproof result: it is nested too deeply");
-  };
+  if (nesting(line).first > max_depth) throw InputError("this is not a warpproof result: it is nested too deeply");
   try {
-    return ResultReader(Json::parse(line, refuse_deep)).read();
+    return ResultReader(Json::parse(line)).read();
   } catch (const Json::exception& error) {
     throw InputError(std::string("this is not a warpproof result: ") + error.what());
   }

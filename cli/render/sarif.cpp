@@ -1,9 +1,9 @@
-#include "cli/render/sarif.hpp"
-
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
+
+#include "cli/render/documents.hpp"
 
 namespace warpproof::cli {
 
@@ -81,9 +81,7 @@ Json entry(const Result& result, const Finding& finding) {
   return json;
 }
 
-}  // namespace
-
-std::string render_sarif_part(const Result& result) {
+Json entries_for(const Result& result) {
   Json entries = Json::array();
   for (const Finding& finding : result.findings) entries.push_back(entry(result, finding));
   if (result.verdict >= Verdict::Unknown)
@@ -92,24 +90,41 @@ std::string render_sarif_part(const Result& result) {
   if (result.hardware && result.hardware->contradicts_model)
     entries.push_back(
         entry("contradicts-model", "error", "the GPU showed an outcome that the model forbids", result.file));
-  return dump(entries);
+  return entries;
 }
 
-std::string render_sarif(const std::vector<std::string>& parts) {
-  Json run;
-  Json& results = run["results"] = Json::array();
-  std::set<std::string> rules;
-  for (const std::string& part : parts)
-    for (Json& entry : Json::parse(part)) {
-      rules.insert(entry["ruleId"].get<std::string>());
-      results.push_back(std::move(entry));
-    }
-  Json& driver = run["tool"]["driver"] = {{"name", "warpproof"}, {"version", WARPPROOF_VERSION}};
-  for (const std::string& rule : rules) driver["rules"].push_back({{"id", rule}});
-  return dump({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
-               {"version", "2.1.0"},
-               {"runs", Json::array({std::move(run)})}}) +
-         "\n";
-}
+class SarifLog final : public Document {
+ public:
+  void add(const Result& result, int /*status*/) override {
+    const Json entries = entries_for(result);
+    if (entries.empty()) return;
+    const std::string list = dump(entries);
+    results_.add(std::string_view(list).substr(1, list.size() - 2), result.file);
+    const std::lock_guard guard(mutex_);
+    for (const Json& one : entries) rules_.insert(one["ruleId"].get<std::string>());
+  }
+
+  void write(const Write& out) override {
+    Json driver{{"name", "warpproof"}, {"version", WARPPROOF_VERSION}};
+    for (const std::string& rule : rules_) driver["rules"].push_back({{"id", rule}});
+    out(R"({"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{"tool":{"driver":)" +
+        dump(driver) + R"(},"results":[)");
+    bool first = true;
+    results_.replay([&](std::string_view entries) {
+      if (!std::exchange(first, false)) out(",");
+      out(entries);
+    });
+    out("]}]}\n");
+  }
+
+ private:
+  Spool results_;
+  std::mutex mutex_;
+  std::set<std::string> rules_;
+};
+
+}  // namespace
+
+std::unique_ptr<Document> make_sarif_log() { return std::make_unique<SarifLog>(); }
 
 }  // namespace warpproof::cli

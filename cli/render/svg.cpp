@@ -5,6 +5,7 @@
 #include <cmath>
 #include <complex>
 
+#include "cli/render/escaping.hpp"
 #include "verifier/support/files.hpp"
 
 namespace warpproof::cli {
@@ -14,18 +15,11 @@ namespace {
 constexpr double margin = 34, header = 62, box_height = 40, row_height = 74, gutter = 76, letter = 7.3, head = 8;
 using Point = std::complex<double>;
 
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char c : well_formed(text))
-    safe += c == '<' || c == '>' || c == '&' || c == '"' ? fmt::format("&#{};", int(c)) : std::string(1, c);
-  return safe;
-}
-
 std::string at(Point point) { return fmt::format("{:.0f} {:.0f}", point.real(), point.imag()); }
 
 std::string text_at(Point point, std::string_view style, std::string_view text) {
   return fmt::format(R"(<text x="{:.0f}" y="{:.0f}" class="{}">{}</text>)", point.real(), point.imag(), style,
-                     escaped(text));
+                     xml_escaped(text));
 }
 
 class Canvas {
@@ -106,8 +100,8 @@ class Canvas {
   std::string arrow(const Drawing::Arrow& arrow) const {
     const auto [start, first, second, end] = route(drawing_.boxes[arrow.from], drawing_.boxes[arrow.to]);
     std::string svg = fmt::format(R"(<g class="{}" data-relation="{}" color="{}"><path d="M{}C{} {} {}"/>)",
-                                  arrow.highlight ? "highlight" : "arrow", escaped(arrow.relation), colour_of(arrow),
-                                  at(start), at(first), at(second), at(end));
+                                  arrow.highlight ? "highlight" : "arrow", xml_escaped(arrow.relation),
+                                  colour_of(arrow), at(start), at(first), at(second), at(end));
     if (arrow.highlight) return svg + "</g>";
     const Point back = (second - end) / std::abs(second - end) * head;
     if (arrow.relation != "barrier")

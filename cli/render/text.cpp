@@ -53,13 +53,22 @@ std::string render_section(const Program& program, const Section& section, const
   return text + "\n";
 }
 
+}  // namespace
+
 std::string condition_answer(const Result& result) {
   if (!result.condition) return "";
   const bool asks = result.program->litmus.value().quantifier == Quantifier::Exists;
   return asks ? (*result.condition ? "allowed" : "forbidden") : *result.condition ? "holds" : "fails";
 }
 
-}  // namespace
+std::vector<std::string> remarks_on(const Result& result) {
+  std::vector<std::string> remarks;
+  if (result.condition) remarks.push_back(condition_answer(result));
+  for (const Finding& finding : result.findings)
+    if (std::ranges::count(remarks, name_of(finding.kind)) == 0) remarks.emplace_back(name_of(finding.kind));
+  if (result.verdict >= Verdict::Unknown) remarks.push_back(result.reason);
+  return remarks;
+}
 
 std::string render_text(const Result& result, const Palette& palette) {
   if (result.verdict == Verdict::Error)
@@ -85,11 +94,7 @@ std::string render_text(const Result& result, const Palette& palette) {
 }
 
 std::string render_line(const Result& result, const Palette& palette) {
-  std::vector<std::string> remarks;
-  if (result.condition) remarks.push_back(condition_answer(result));
-  for (const Finding& finding : result.findings)
-    if (std::ranges::count(remarks, name_of(finding.kind)) == 0) remarks.emplace_back(name_of(finding.kind));
-  if (result.verdict >= Verdict::Unknown) remarks.push_back(result.reason);
+  std::vector<std::string> remarks = remarks_on(result);
   if (result.hardware) remarks.push_back(hardware_remark(result));
   return fmt::format("{}  {}{}{}\n", verdict_word(result.verdict, palette, 8), printable(result.file),
                      remarks.empty() ? "" : ": ", printable(fmt::format("{}", fmt::join(remarks, ", "))));

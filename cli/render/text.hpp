@@ -8,6 +8,11 @@
 
 namespace warpproof::cli {
 
+// "allowed" or "forbidden" for `exists`, "holds" or "fails" for a claim; else "".
+std::string condition_answer(const Result& result);
+// The few words that stand beside a test in a suite.
+std::vector<std::string> remarks_on(const Result& result);
+
 std::string render_text(const Result& result, const Palette& palette);
 // One line, for a test of a suite.
 std::string render_line(const Result& result, const Palette& palette);

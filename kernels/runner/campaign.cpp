@@ -9,7 +9,7 @@
 #include <set>
 #include <thread>
 
-#include "verifier/cuda/nvrtc.hpp"
+#include "verifier/cuda/compiler.hpp"
 #include "verifier/support/files.hpp"
 #include "verifier/support/hash.hpp"
 
@@ -25,10 +25,16 @@ constexpr size_t max_waiting = 256, max_active = 1024;
 constexpr unsigned architecture_without_gpu = 90;
 
 struct Entry {
+  size_t test = 0;
   Result result;
   std::unique_ptr<Experiment> experiment;
   double share = 0;  // of the time
 };
+
+const cuda::Compiler& nvrtc() {
+  static const cuda::Compiler found = cuda::find_nvrtc();
+  return found;
+}
 
 void emit(const std::string& folder, std::string name, const Experiment& experiment) {
   std::ranges::replace(name, '/', '_');
@@ -127,7 +133,7 @@ class Campaign::Station {
     for (double left = seconds; !stopped && !interrupted && left > 0; left -= max_unsaved_seconds) {
       stopped = !try_running(entry, std::min(left, max_unsaved_seconds));
       cross_check(entry.result);
-      if (!stopped) hooks_.progressed(entry.result);
+      if (!stopped) hooks_.progressed(entry.test, entry.result);
     }
     seconds_left_ -= hardware.seconds - before;
     if (stopped) end(entry);
@@ -151,7 +157,7 @@ class Campaign::Station {
     Hardware& hardware = entry.result.hardware.value();
     hardware.finished = !interrupted && hardware.fault.empty();
     if (interrupted && hardware.runs == 0) hardware.skipped = "interrupted";
-    hooks_.ended(entry.result);
+    hooks_.ended(entry.test, entry.result);
   }
 
   const Hooks& hooks_;
@@ -189,43 +195,50 @@ void Campaign::open_gpus() {
     stations_.push_back(std::make_unique<Station>(ordinal, hooks_));
 }
 
-void Campaign::add(const Subject& subject, const CheckOptions& options, Result result, const std::string& fingerprint) {
+void Campaign::resume(const Gpu& gpu, Hardware& hardware) const {
+  hardware.device = gpu.description();
+  hardware.driver = "driver for " + gpu.driver();
+  hardware.compiler = fmt::format("NVRTC {}.{}", nvrtc().major, nvrtc().minor);
+  hardware.campaign = fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
+  if (auto earlier = hooks_.earlier_runs(hardware)) hardware = std::move(*earlier);
+  hardware.fault.clear();
+}
+
+void Campaign::add(size_t test, const Subject& subject, const CheckOptions& options, Result result,
+                   const std::string& fingerprint) {
   Station* station = stations_.empty() ? nullptr : stations_[added_++ % stations_.size()].get();
   Hardware& hardware =
       result.hardware.emplace(Hardware{.skipped = no_gpu_, .test = fingerprint, .seed = options_.seed});
   std::unique_ptr<Experiment> experiment;
   try {
-    if (station) {
-      const int driver = station->gpu.facts().driver_version;
-      hardware.device = station->gpu.description();
-      hardware.driver = fmt::format("driver for CUDA {}.{}", driver / 1000, driver % 1000 / 10);
-      const std::string nvrtc = cuda::describe_nvrtc();
-      hardware.compiler = nvrtc.substr(0, nvrtc.find(" at "));
-      hardware.campaign = fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
-      if (auto earlier = hooks_.earlier_runs(hardware)) hardware = std::move(*earlier);
-      hardware.fault.clear();
-    }
+    if (station) resume(station->gpu, hardware);
     // Also for a program that is finished, since preparing settles the names of its outcomes.
     if (station ? !hardware.finished || subject.source : !options_.emit.empty()) {
       static Experience unused;
       const Preparation preparation{
-          subject, options, result, station ? unsigned(station->gpu.facts().architecture) : architecture_without_gpu,
-          device::mix(hardware.seed + hardware.efforts[0].runs) + fingerprint_all(fingerprint).low};
+          subject,
+          options,
+          result,
+          station ? unsigned(station->gpu.facts().architecture) : architecture_without_gpu,
+          device::mix(hardware.seed + hardware.efforts[0].runs) + fingerprint_all(fingerprint).low,
+          station && station->gpu.facts().driver_version / 1000 < nvrtc().major};
       experiment = subject.source
                        ? prepare_program(preparation)
                        : prepare_litmus(preparation, station ? station->experience : unused, options_.settings);
-      if (!options_.emit.empty()) emit(options_.emit, subject.file, *experiment);
     }
   } catch (const Undecided& obstacle) {
     hardware.skipped = obstacle.what();
+  } catch (const InputError& failure) {
+    hardware.skipped = std::string("it could not be compiled for the GPU: ") + failure.what();
   }
+  if (experiment && !options_.emit.empty()) emit(options_.emit, subject.file, *experiment);
   cross_check(result);
-  if (!station || !experiment || hardware.finished) return hooks_.ended(result);
+  if (!station || !experiment || hardware.finished) return hooks_.ended(test, result);
   const double tests = std::max(1.0, double(tests_) / double(stations_.size()));
   const double usual = subject.source ? default_program_seconds : default_litmus_seconds;
   const double share = options_.seconds > 0 ? options_.seconds / tests : usual + default_suite_seconds / tests;
   const double remaining = std::max(share / passes, share - hardware.seconds);
-  station->push({std::move(result), std::move(experiment), remaining});
+  station->push({test, std::move(result), std::move(experiment), remaining});
 }
 
 }  // namespace warpproof::runner

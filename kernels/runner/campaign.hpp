@@ -21,7 +21,7 @@ class Campaign {
   // They may be called from any thread.
   struct Hooks {
     std::function<std::optional<Hardware>(const Hardware& wanted)> earlier_runs;
-    std::function<void(const Result&)> progressed, ended;
+    std::function<void(size_t test, const Result&)> progressed, ended;
   };
 
   // Throws InputError if a GPU that was asked for cannot be used.
@@ -31,13 +31,17 @@ class Campaign {
   // Waits for the last test to end.
   ~Campaign();
 
-  // Takes a test and the checker's result for it. Can be called from several threads at once.
-  void add(const Subject& subject, const CheckOptions& options, Result result, const std::string& fingerprint);
+  // Takes a test, its number for the hooks, and the checker's result for it. Can be called from
+  // several threads at once.
+  void add(size_t test, const Subject& subject, const CheckOptions& options, Result result,
+           const std::string& fingerprint);
 
  private:
   class Station;
 
   void open_gpus();
+  // Names the GPU, and takes over the counts of earlier runs on its kind.
+  void resume(const Gpu& gpu, Hardware& hardware) const;
 
   RunOptions options_;
   size_t tests_;

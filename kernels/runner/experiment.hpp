@@ -30,6 +30,8 @@ struct Preparation {
   Result& result;  // the checker's
   unsigned architecture = 0;
   uint64_t seed = 0;
+  // Machine code needs a driver of at least the compiler's major version.
+  bool driver_is_older = false;
 };
 
 // These compile, and need no GPU. They throw Undecided, saying why, if the test cannot be run.

@@ -1,12 +1,11 @@
 #include "kernels/runner/gpu.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <csignal>
 
+#include "verifier/support/errors.hpp"
 #include "verifier/support/hash.hpp"
 
 namespace warpproof::runner {
@@ -15,41 +14,36 @@ namespace {
 
 constexpr size_t max_modules = 256;
 
+// A driver refuses PTX of a version newer than its own, even if it knows every instruction in it.
+std::string for_driver(std::string image, int driver_version) {
+  constexpr std::string_view directive = ".version ";
+  // CUDA 11.8 has PTX 7.8, 12.0 has 8.0, and so on, but 12.6 brought no new version.
+  const int major = driver_version / 1000, minor = driver_version % 1000 / 10;
+  const std::string newest = fmt::format("{}.{}", major - 4, minor - (major == 12 && minor > 5));
+  const size_t at = image.starts_with("\177ELF") ? std::string::npos : image.find(directive);
+  if (at == std::string::npos) return image;
+  const size_t start = at + directive.size(), length = image.find('\n', start) - start;
+  if (strverscmp(image.substr(start, length).c_str(), newest.c_str()) > 0) image.replace(start, length, newest);
+  return image;
+}
+
 }  // namespace
 
 Gpu::Gpu(int ordinal) : ordinal_(ordinal) { facts_ = ask<DeviceFacts>({Command::Describe}); }
 
 std::string Gpu::description() const { return fmt::format("{} (sm_{})", facts_.name, facts_.architecture); }
 
-void Gpu::start() {
-  int ends[2];
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-    throw GpuFault(fmt::format("no socket for the GPU's process: {}", std::strerror(errno)));
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-  std::string program = "warpproof", command = worker_command, ordinal = std::to_string(ordinal_);
-  char* arguments[] = {program.data(), command.data(), ordinal.data(), nullptr};
-  const int error = posix_spawn(&worker_, "/proc/self/exe", &actions, nullptr, arguments, environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  if (error == 0) {
-    socket_ = ends[0];
-    return;
-  }
-  close(ends[0]);
-  throw GpuFault(fmt::format("the GPU's process did not start: {}", std::strerror(error)));
-}
-
 // Returns the worker's wait status.
 int Gpu::stop() {
-  int status = 0;
-  if (socket_ < 0) return status;
-  close(std::exchange(socket_, -1));
-  waitpid(worker_, &status, 0);
+  const int status = worker_.value().stop();
+  worker_.reset();
   modules_.clear();
   buffer_bytes_ = 0;
   return status;
+}
+
+std::string Gpu::driver() const {
+  return fmt::format("CUDA {}.{}", facts_.driver_version / 1000, facts_.driver_version % 1000 / 10);
 }
 
 void Gpu::queue(Request request, std::string_view payload) {
@@ -60,13 +54,18 @@ void Gpu::queue(Request request, std::string_view payload) {
 std::string Gpu::exchange(Request request, std::string_view payload) {
   queue(request, payload);
   const std::string requests = std::exchange(queued_, {});
-  if (socket_ < 0) start();
-  send_all(socket_, requests);
+  try {
+    if (!worker_) worker_.emplace(std::vector<std::string>{worker_command, std::to_string(ordinal_)});
+  } catch (const Undecided& refusal) {
+    throw GpuFault(refusal.what());
+  }
+  const int socket = worker_->socket();
+  send_all(socket, requests);
   Reply reply;
   std::string answer;
-  if (receive_all(socket_, &reply, sizeof reply)) {
+  if (receive_all(socket, &reply, sizeof reply)) {
     answer.resize(reply.bytes);
-    if (receive_all(socket_, answer.data(), answer.size()) && !reply.failed) return answer;
+    if (receive_all(socket, answer.data(), answer.size()) && !reply.failed) return answer;
   }
   const int status = stop();
   if (reply.failed) throw GpuFault(answer);
@@ -82,7 +81,7 @@ void Gpu::use(const std::string& image) {
     queue({Command::UnloadAll});
     modules_.clear();
   }
-  exchange({Command::Load, modules_.size()}, image);
+  exchange({Command::Load, modules_.size()}, for_driver(image, facts_.driver_version));
   modules_.emplace(hash, modules_.size());
 }
 

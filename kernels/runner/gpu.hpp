@@ -2,8 +2,6 @@
 // error, so after either the worker ends and the next request starts a new one.
 #pragma once
 
-#include <sys/types.h>
-
 #include <cstring>
 #include <map>
 #include <stdexcept>
@@ -12,6 +10,7 @@
 #include "kernels/device/tally.h"
 #include "kernels/runner/protocol.hpp"
 #include "verifier/ir/program.hpp"
+#include "verifier/support/worker.hpp"
 
 namespace warpproof::runner {
 
@@ -25,11 +24,6 @@ struct Geometry {
   uint32_t shared_bytes = 0;
 };
 
-template <class Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
 class Gpu {
  public:
   struct Count {
@@ -39,12 +33,10 @@ class Gpu {
 
   // Throws GpuFault, saying what is missing.
   explicit Gpu(int ordinal);
-  Gpu(const Gpu&) = delete;
-  Gpu& operator=(const Gpu&) = delete;
-  ~Gpu() { stop(); }
 
   const DeviceFacts& facts() const { return facts_; }
   std::string description() const;
+  std::string driver() const;  // as "CUDA 12.4"
 
   // Makes a cubin or PTX text the module in which names are looked up.
   void use(const std::string& image);
@@ -65,7 +57,6 @@ class Gpu {
   std::vector<Count> read(const device::Tally& tally);
 
  private:
-  void start();
   int stop();
   void queue(Request request, std::string_view payload = {});
   std::string exchange(Request request, std::string_view payload = {});
@@ -76,8 +67,8 @@ class Gpu {
     return value;
   }
 
-  int ordinal_, socket_ = -1;
-  pid_t worker_ = 0;
+  int ordinal_;
+  std::optional<WorkerProcess> worker_;
   DeviceFacts facts_{};
   std::string queued_;
   std::map<uint64_t, uint64_t> modules_;  // by the image's hash

@@ -14,14 +14,15 @@ class LitmusExperiment final : public Experiment {
   LitmusExperiment(const Preparation& preparation, Experience& experience, const std::optional<Settings>& fixed)
       : program_(preparation.subject.program),
         kernel_(write_litmus_kernel(*program_, preparation.result.terminates == true, preparation.architecture)),
-        machine_code_(cuda::compile_harness(kernel_.source, preparation.architecture, cuda::Product::MachineCode)),
+        product_(preparation.driver_is_older ? cuda::Product::Ptx : cuda::Product::MachineCode),
+        image_(cuda::compile_harness(kernel_.source, preparation.architecture, product_)),
         tuner_(kernel_, experience, preparation.seed),
         fixed_(fixed),
         salt_(preparation.seed),
         expected_outcomes_(preparation.result.outcomes_complete ? preparation.result.outcomes.size() : 1024) {}
 
   void run(Gpu& gpu, double seconds, Hardware& hardware) override {
-    gpu.use(machine_code_);
+    gpu.use(image_);
     const uint64_t buffer = gpu.reserve(litmus_buffer_bytes);
     const Deadline deadline(seconds);
     do {
@@ -33,7 +34,9 @@ class LitmusExperiment final : public Experiment {
   }
 
   bool has_precedent() const override { return tuner_.has_precedent(); }
-  std::vector<SourceFile> code() const override { return {{".cu", kernel_.source}, {".cubin", machine_code_}}; }
+  std::vector<SourceFile> code() const override {
+    return {{".cu", kernel_.source}, {product_ == cuda::Product::Ptx ? ".ptx" : ".cubin", image_}};
+  }
 
  private:
   struct Known {
@@ -91,7 +94,8 @@ class LitmusExperiment final : public Experiment {
 
   std::shared_ptr<const Program> program_;
   LitmusKernel kernel_;
-  std::string machine_code_;
+  cuda::Product product_;
+  std::string image_;
   Tuner tuner_;
   std::optional<Settings> fixed_;
   uint64_t salt_;

@@ -2,11 +2,7 @@
 // bytes. After a failure the worker replies with the message, and ends.
 #pragma once
 
-#include <sys/socket.h>
-
-#include <cerrno>
 #include <cstdint>
-#include <string_view>
 
 namespace warpproof::runner {
 
@@ -38,22 +34,5 @@ struct DeviceFacts {
   int devices;  // on this machine
   int architecture, multiprocessors, driver_version;
 };
-
-inline void send_all(int socket, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t sent = send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) return;  // the next receive says why
-    if (sent > 0) bytes.remove_prefix(sent);
-  }
-}
-
-inline bool receive_all(int socket, void* target, size_t size) {
-  for (size_t done = 0; done < size;) {
-    const ssize_t got = recv(socket, static_cast<char*>(target) + done, size - done, MSG_WAITALL);
-    if (got == 0 || (got < 0 && errno != EINTR)) return false;
-    if (got > 0) done += got;
-  }
-  return true;
-}
 
 }  // namespace warpproof::runner

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "kernels/runner/gpu.hpp"
 #include "verifier/support/library.hpp"
 
@@ -160,8 +158,7 @@ void reply(bool failed, std::string_view bytes) {
 }  // namespace
 
 void serve_gpu(int ordinal) {
-  // Ctrl-C reaches the whole process group, and the parent still needs the last counts.
-  std::signal(SIGINT, SIG_IGN);
+  end_with_parent();
   try {
     alarm(seconds_to_load);
     Worker worker(ordinal);

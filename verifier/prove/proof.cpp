@@ -102,17 +102,12 @@ std::optional<Section> Proof::breach() const {
 
 void Proof::list_assumptions(Result& result) const {
   const System& system = argument.system;
-  const auto computes = [&](Op op) {
-    return std::ranges::any_of(system.kernel().code, [&](const Instruction& one) {
-      return one.code == Opcode::Compute && one.operation.op == op;
-    });
-  };
   if (system.assumes) result.assume("every assume() holds");
   if (system.claims_float_sum())
     result.assume(
         "a float sum is taken over the reals: it holds for finite contributions, up to rounding and barring overflow");
-  if (computes(Op::FloatMul) && computes(Op::FloatAdd))
-    result.assume("the compiler fuses no multiplication with an addition (--fmad=false)");
+  if (system.may_fuse() && !system.invariants.empty())
+    result.assume("stated invariants are about the source's arithmetic, with no multiplication fused into an addition");
   if (termination_.progress == Progress::Blocking)
     result.assume(
         "termination needs every thread that has started to keep getting turns, as CUDA promises from sm_70 on");

@@ -116,6 +116,7 @@ class Prover {
     if (const auto breach = proof->breach(); breach && result_.sections.empty()) result_.sections.push_back(*breach);
     if (!proved_) return false;
     obstacle_ = host_obstacle(*subject_.program, kernel.system(), {}, task_);
+    if (obstacle_.empty() && subject_.source && kernel.system().may_fuse()) obstacle_ = optimised_obstacle();
     proof->list_assumptions(result_);
     kernel.list_accepted_races(result_);
     result_.assume("the kernel's arguments and the memory at its launch are as main() makes them");
@@ -129,6 +130,28 @@ class Prover {
       for (auto& [title, text] : proof->argument.certificate())
         certificate_->push_back({std::move(title), std::move(text)});
     return true;
+  }
+
+  // Where products may be fused into sums, the code that a GPU runs needs a proof of its own.
+  std::string optimised_obstacle() const try {
+    const Program program = subject_.source->as_optimised();
+    const Deadline deadline = task_.deadline.portion(first_proof_share);
+    const Task task{program, task_.model, task_.options, deadline};
+    Kernel kernel(task, Launches::AnySize);
+    const std::vector<Effort> efforts = kernel.efforts();
+    for (size_t i = 0;; ++i) {
+      try {
+        Proof(kernel.system_for_proofs(), efforts[i], deadline).prove_everything(task.options);
+        return "";
+      } catch (const Unproved&) {
+        if (i + 1 == efforts.size()) throw;
+      }
+    }
+  } catch (const Undecided& doubt) {
+    return std::string(
+               "no proof was found for the optimised code, which may fuse a multiplication and an addition "
+               "(__fmul_rn prevents that): ") +
+           doubt.what();
   }
 
   void note_fault(std::vector<Finding> findings, const LaunchShape& shape) {

@@ -247,6 +247,14 @@ bool System::claims_float_sum() const {
                              [](const Cell& cell) { return cell.claim && cell.claim->update == Update::FloatAdd; });
 }
 
+bool System::may_fuse() const {
+  const auto computes = [&](Op op) {
+    return std::ranges::any_of(
+        kernel().code, [op](const Instruction& one) { return one.code == Opcode::Compute && one.operation.op == op; });
+  };
+  return computes(Op::FloatMul) && computes(Op::FloatAdd);
+}
+
 std::unique_ptr<System> build_system(const Program& program, const explore::HostRun& host,
                                      const explore::HostRun::Launch& launch, Launches launches,
                                      const Deadline& deadline) {

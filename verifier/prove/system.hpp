@@ -132,6 +132,8 @@ struct System {
   // can change.
   std::optional<Value> express(Value term, Terms::Substitution known);
   bool claims_float_sum() const;
+  // Whether the compiler might make one instruction, which rounds once, of a product and a sum.
+  bool may_fuse() const;
 };
 
 // `host` stands at `launch`. Throws Undecided for a kernel that has no such system.

@@ -35,6 +35,8 @@ bool source_is_free_of(const Task& task, const cuda::SourceOptions& reading, Sou
     return is_free_of(check(Subject::read(std::move(file), reading), options), unwanted);
   } catch (const InputError&) {
     return false;
+  } catch (const Undecided&) {
+    return false;
   }
 }
 

@@ -144,7 +144,8 @@ bool is_between_statements(std::string_view text, uint32_t line) {
 }  // namespace
 
 size_t offset_of(std::string_view text, const Site& site) {
-  return size_t(line_of(text, site.line).data() - text.data()) + site.column - 1;
+  const char* line = line_of(text, site.line).data();
+  return line ? size_t(line - text.data()) + site.column - 1 : text.size();
 }
 
 std::string describe(const Program& program, const Change& change) {

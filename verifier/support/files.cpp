@@ -9,6 +9,7 @@
 #include <fstream>
 #include <random>
 
+#include "verifier/support/draft.hpp"
 #include "verifier/support/errors.hpp"
 
 namespace warpproof {
@@ -21,13 +22,6 @@ constexpr std::uintmax_t max_file_bytes = 64 << 20;
 
 [[noreturn]] void cannot(std::string_view verb, const std::string& path, int error) {
   throw InputError(fmt::format("{}: cannot {}: {}", path, verb, std::generic_category().message(error)));
-}
-
-bool write_all(const fs::path& path, std::string_view content, std::ios::openmode mode) {
-  std::ofstream file(path, mode | std::ios::binary);
-  file << content;
-  file.close();
-  return bool(file);
 }
 
 // A device or a pipe, such as /dev/stdout, is written to and never replaced.
@@ -73,20 +67,39 @@ void require_writable(const std::string& path) {
   if (!is_stream(path) && access((fs::path(path).parent_path() / ".").c_str(), W_OK) != 0) cannot("write", path, errno);
 }
 
-void replace_file(const std::string& path, std::string_view content) {
-  if (is_stream(path)) {
-    if (!write_all(path, content, std::ios::app)) cannot("write", path, errno);
-    return;
+Draft::Draft(std::string path) : path_(std::move(path)) {
+  if (is_stream(path_)) {
+    file_.open(path_, std::ios::app | std::ios::binary);
+  } else {
+    std::error_code ignored;
+    target_ = fs::is_symlink(path_, ignored) ? fs::weakly_canonical(path_, ignored).native() : path_;
+    // Machines that share a folder can have equal process numbers.
+    std::random_device random;
+    temporary_ = fmt::format("{}.{:08x}{:08x}.tmp", target_, random(), random());
+    file_.open(temporary_, std::ios::binary);
   }
-  std::error_code ignored;
-  const fs::path target = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored) : fs::path(path);
-  // Machines that share a folder can have equal process numbers.
-  std::random_device random;
-  const std::string draft = fmt::format("{}.{:08x}{:08x}.tmp", target.native(), random(), random());
-  if (write_all(draft, content, std::ios::trunc) && std::rename(draft.c_str(), target.c_str()) == 0) return;
-  const int error = errno;
-  fs::remove(draft, ignored);
-  cannot("write", path, error);
+  if (!file_) cannot("write", path_, errno);
+}
+
+Draft::~Draft() {
+  if (!temporary_.empty()) std::remove(temporary_.c_str());
+}
+
+void Draft::write(std::string_view bytes) {
+  if (!(file_ << bytes)) cannot("write", path_, errno);
+}
+
+void Draft::commit() {
+  file_.close();
+  if (!file_ || (!temporary_.empty() && std::rename(temporary_.c_str(), target_.c_str()) != 0))
+    cannot("write", path_, errno);
+  temporary_.clear();
+}
+
+void replace_file(const std::string& path, std::string_view content) {
+  Draft draft(path);
+  draft.write(content);
+  draft.commit();
 }
 
 std::string_view line_of(std::string_view text, unsigned number) {
