@@ -94,7 +94,9 @@ constexpr T inner_product(It first, It last, Other other, T total) {
 }
 template <class It, class Out>
 constexpr Out partial_sum(It first, It last, Out out) {
-  for (It item = first; item != last; ++item, ++out) *out = item == first ? *item : out[-1] + *item;
+  if (first == last) return out;
+  auto total = *first;
+  for (*out++ = total; ++first != last; *out++ = total) total = total + *first;
   return out;
 }
 template <class It, class Out>
@@ -135,8 +137,8 @@ constexpr It max_element(It first, It last, Less before = {}) {
 }
 template <class It, class Less = less<>>
 constexpr bool is_sorted(It first, It last, Less before = {}) {
-  for (It item = first; item != last; ++item)
-    if (item != first && before(*item, item[-1])) return false;
+  for (It item = first; item != last && ++item != last; ++first)
+    if (before(*item, *first)) return false;
   return true;
 }
 template <class It, class Less = less<>>
@@ -144,12 +146,29 @@ constexpr void stable_sort(It first, It last, Less before = {}) {
   for (It next = first; next != last; ++next)
     for (It item = next; item != first && before(*item, item[-1]); --item) swap(*item, item[-1]);
 }
+template <class T>
+constexpr T __copy(T value) {
+  return value;
+}
+template <class T>
+constexpr bool __surely_equal(const T& a, const T& b) {
+  if constexpr (
+      is_arithmetic_v<T> || requires { a.first == b.first && a.second == b.second && a == b; } ||
+      requires { a.size() == b.size() && a == b; })
+    return a == b;
+  else return memcmp(&a, &b, sizeof a) == 0;
+}
 // Shell sort, which needs no recursion.
 template <class It, class Less = less<>>
 constexpr void sort(It first, It last, Less before = {}) {
   for (ptrdiff_t gap = (last - first) / 2; gap > 0; gap = gap == 2 ? 1 : gap * 5 / 11)
     for (It next = first + gap; next != last; ++next)
       for (It item = next; item - first >= gap && before(*item, item[-gap]); item -= gap) swap(*item, item[-gap]);
+  if constexpr (!is_arithmetic_v<decltype(__copy(*first))> || !(is_same_v<Less, less<>> || is_same_v<Less, greater<>>))
+    for (It item = first; last - item > 1; ++item)
+      if (!before(item[0], item[1]) && !__surely_equal(item[0], item[1]))
+        __warpproof_unknown(
+            "std::sort may put elements that tie in any order, so use std::stable_sort or break the tie");
 }
 template <class It>
 constexpr void reverse(It first, It last) {
@@ -177,32 +196,39 @@ template <class T>
 constexpr T max(initializer_list<T> items) {
   return *max_element(items.begin(), items.end());
 }
-template <class It, class... Rest>
-constexpr auto reduce(It first, It last, Rest... rest) {
-  if constexpr (sizeof...(rest) == 0) return accumulate(first, last, decltype (*first + *first)());
-  else return accumulate(first, last, rest...);
+// Groups the terms as GCC's library does.
+template <class It, class T = decltype(__copy(*It())), class Fold = plus<>>
+constexpr T reduce(It first, It last, T total = T(), Fold fold = {}) {
+  for (; last - first >= 4; first += 4)
+    total = fold(total, T(fold(T(fold(first[0], first[1])), T(fold(first[2], first[3])))));
+  return accumulate(first, last, total, fold);
+}
+template <class It, class Test>
+constexpr It partition_point(It first, It last, Test test) {
+  while (first != last) {
+    const It middle = first + (last - first) / 2;
+    test(*middle) ? first = middle + 1 : last = middle;
+  }
+  return first;
 }
 template <class It, class T>
 constexpr It lower_bound(It first, It last, const T& value) {
-  return find_if(first, last, [&](const auto& item) { return !(item < value); });
+  return partition_point(first, last, [&](const auto& item) { return item < value; });
 }
 template <class It, class T>
 constexpr It upper_bound(It first, It last, const T& value) {
-  return find_if(first, last, [&](const auto& item) { return value < item; });
+  return partition_point(first, last, [&](const auto& item) { return !(value < item); });
 }
 template <class It, class T>
 constexpr bool binary_search(It first, It last, const T& value) {
-  return lower_bound(first, last, value) != upper_bound(first, last, value);
+  first = lower_bound(first, last, value);
+  return first != last && !(value < *first);
 }
 template <class It, class Other>
 constexpr bool is_permutation(It first, It last, Other other) {
   return all_of(first, last, [&](const auto& item) {
-    return count(first, last, item) == count(other, other + (last - first), item);
+    return count(first, last, item) == count(other, other + distance(first, last), item);
   });
-}
-template <class It>
-constexpr auto distance(It first, It last) {
-  return last - first;
 }
 
 }  // namespace std

@@ -62,6 +62,7 @@ constexpr To bit_cast(const From& value) {
 
 template <class T>
 struct numeric_limits {
+  static_assert(is_arithmetic_v<T>, "only the limits of built-in types can be read");
   static constexpr bool is_signed = is_signed_v<T>;
   static constexpr T max() {
     if constexpr (is_floating_point_v<T>) return sizeof(T) == 4 ? T(FLT_MAX) : T(DBL_MAX);
@@ -95,22 +96,20 @@ constexpr pair<A, B> make_pair(A a, B b) {
   return {a, b};
 }
 
-template <class = void>
-struct less {
-  constexpr bool operator()(const auto& a, const auto& b) const { return a < b; }
-};
-template <class = void>
-struct greater {
-  constexpr bool operator()(const auto& a, const auto& b) const { return a > b; }
-};
-template <class = void>
-struct plus {
-  constexpr auto operator()(const auto& a, const auto& b) const { return a + b; }
-};
-template <class = void>
-struct multiplies {
-  constexpr auto operator()(const auto& a, const auto& b) const { return a * b; }
-};
+#define WARPPROOF_FUNCTOR(name, Result, sign)                                          \
+  template <class T = void>                                                            \
+  struct name {                                                                        \
+    constexpr Result operator()(const T& a, const T& b) const { return a sign b; }     \
+  };                                                                                   \
+  template <>                                                                          \
+  struct name<void> {                                                                  \
+    constexpr auto operator()(const auto& a, const auto& b) const { return a sign b; } \
+  };
+WARPPROOF_FUNCTOR(less, bool, <)
+WARPPROOF_FUNCTOR(greater, bool, >)
+WARPPROOF_FUNCTOR(plus, T, +)
+WARPPROOF_FUNCTOR(multiplies, T, *)
+#undef WARPPROOF_FUNCTOR
 
 template <class T, size_t n>
 constexpr T* begin(T (&items)[n]) {
@@ -137,6 +136,14 @@ constexpr auto size(const C& items) -> decltype(items.size()) {
   return items.size();
 }
 
+template <class It>
+constexpr ptrdiff_t distance(It first, It last) {
+  if constexpr (requires { last - first; }) return last - first;
+  ptrdiff_t count = 0;
+  for (; first != last; ++first) ++count;
+  return count;
+}
+
 template <class T, size_t n>
 struct array {
   T items[n];
@@ -145,7 +152,10 @@ struct array {
   constexpr T* data() const { return (T*)items; }
   constexpr T* begin() const { return data(); }
   constexpr T* end() const { return data() + n; }
-  constexpr T& operator[](size_t index) const { return data()[index]; }
+  constexpr T& operator[](size_t index) const {
+    assert(index < size());
+    return data()[index];
+  }
   constexpr bool operator==(const array&) const = default;
   constexpr void fill(const T& value) {
     for (T& item : items) item = value;

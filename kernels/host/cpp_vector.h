@@ -15,8 +15,9 @@ class vector {
 
   vector() = default;
   explicit vector(size_t count, const T& value = T()) { resize(count, value); }
-  template <class Source>
-  vector(Source* first, Source* last) {
+  template <class It>
+    requires(!is_arithmetic_v<It>)
+  vector(It first, It last) {
     insert(end(), first, last);
   }
   vector(initializer_list<T> items) : vector(items.begin(), items.end()) {}
@@ -32,12 +33,15 @@ class vector {
   T* end() const { return items_ + size_; }
   const T* cbegin() const { return begin(); }
   const T* cend() const { return end(); }
-  T& front() const { return at(0); }
-  T& back() const { return at(size_ - 1); }
-  T& operator[](size_t index) const { return at(index); }
-  T& at(size_t index) const {
+  T& front() const { return (*this)[0]; }
+  T& back() const { return (*this)[size_ - 1]; }
+  T& operator[](size_t index) const {
     assert(index < size());
     return items_[index];
+  }
+  T& at(size_t index) const {
+    if (index >= size()) __warpproof_throwing();
+    return (*this)[index];
   }
 
   void swap(vector& other) {
@@ -51,28 +55,28 @@ class vector {
     items_ = larger, room_ = count;
   }
   void push_back(T value) {
-    if (size_ == room_) reserve(2 * room_ + 1);
+    grow_by(1);
     new (items_ + size_++) T(move(value));
   }
   template <class... Parts>
   void emplace_back(Parts&&... parts) {
     push_back(T(forward<Parts>(parts)...));
   }
-  void pop_back() { items_[--size_].~T(); }
+  void pop_back() { back().~T(), --size_; }
   void clear() {
     while (size_) pop_back();
   }
-  void resize(size_t count, const T& value = T()) {
-    reserve(count);
+  void resize(size_t count, T value = T()) {
+    if (count > size_) grow_by(count - size_);
     for (size_t i = size_; i < count; ++i) new (items_ + i) T(value);
     while (size_ > count) pop_back();
     size_ = count;
   }
-  void assign(size_t count, const T& value) { clear(), resize(count, value); }
-  template <class Source>
-  void insert(T* position, Source* first, Source* last) {
-    const size_t index = position - items_, count = last - first;
-
+  void assign(size_t count, T value) { clear(), resize(count, value); }
+  template <class It>
+  void insert(T* position, It first, It last) {
+    const size_t index = position - items_, count = distance(first, last);
+    grow_by(count);
     for (; first != last; ++first) push_back(*first);
     for (size_t moved = 0; moved < count; ++moved)
       for (size_t i = size_ - count + moved; i > index + moved; --i) std::swap(items_[i], items_[i - 1]);
@@ -90,6 +94,11 @@ class vector {
   }
 
  private:
+  // As in GCC's library, so that the same pointers are left dangling.
+  void grow_by(size_t count) {
+    if (size_ + count > room_) reserve(size_ + (count > size_ ? count : size_));
+  }
+
   T* items_ = nullptr;
   size_t size_ = 0, room_ = 0;
 };

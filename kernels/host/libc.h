@@ -27,6 +27,10 @@ using time_t = long long;
 
 extern "C" {
 [[noreturn]] void __warpproof_exit(int status);
+// A new allocation with what printf would print.
+char* __warpproof_format(const char* format, const void* arguments);
+// Whether the program uses a function with the rest of the name in its own.
+int __warpproof_mentions___warpproof_try();
 int __warpproof_bulk_copy(void* target, const void* source, size_t size);
 int __warpproof_bulk_fill(void* target, int byte, size_t size);
 }
@@ -35,6 +39,12 @@ int __warpproof_bulk_fill(void* target, int byte, size_t size);
 [[noreturn]] inline void abort() { __warpproof_exit(134); }
 // A value that no verdict may rest on, such as the time.
 inline long long __warpproof_unknowable() { return clock64(); }
+// The body of a `try` calls this. Nothing is ever caught, so elsewhere a throw ends the program.
+inline bool __warpproof_try() { return true; }
+inline void __warpproof_throwing() {
+  if (__warpproof_mentions___warpproof_try())
+    __warpproof_unknown("this throws an exception that may be caught, which is not modelled");
+}
 inline int fflush(int) { return 0; }
 inline int puts(const char* text) { return printf("%s\n", text); }
 inline int putchar(int character) { return printf("%c", character); }
@@ -57,11 +67,39 @@ inline int strcmp(const char* left, const char* right) {
   return uint8_t(*left) - uint8_t(*right);
 }
 
-inline int atoi(const char* text) {
+inline long atol(const char* text) {
+  while (*text == ' ' || (*text >= '\t' && *text <= '\r')) ++text;
   const bool negative = *text == '-';
-  int value = 0;
-  for (text += negative; *text >= '0' && *text <= '9'; ++text) value = value * 10 + (*text - '0');
+  long value = 0;
+  for (text += negative || *text == '+'; *text >= '0' && *text <= '9'; ++text) value = value * 10 + (*text - '0');
   return negative ? -value : value;
+}
+inline int atoi(const char* text) { return atol(text); }
+
+// Lays the arguments out as a variadic call does.
+template <class... Arguments>
+int snprintf(char* target, size_t room, const char* format, Arguments... arguments) {
+  alignas(8) char packed[8 * sizeof...(Arguments) + 8];
+  size_t end = 0;
+  const auto pack = [&]<class T>(T promoted) {
+    end = (end + sizeof(T) - 1) / sizeof(T) * sizeof(T) + sizeof(T);
+    *(T*)(packed + end - sizeof(T)) = promoted;
+  };
+  const auto promote = [](auto value) {
+    if constexpr (requires { value % 2; } || requires { *value; }) return +value;
+    else if constexpr (requires { double(value); }) return double(value);
+    else return (const void*)value;
+  };
+  (pack(promote(arguments)), ...);
+  char* text = __warpproof_format(format, packed);
+  const size_t length = strlen(text), kept = length < room ? length : room - 1;
+  if (room > 0) memcpy(target, text, kept), target[kept] = 0;
+  free(text);
+  return length;
+}
+template <class... Arguments>
+int sprintf(char* target, const char* format, Arguments... arguments) {
+  return snprintf(target, ~size_t(0), format, arguments...);
 }
 
 // The sequence of glibc's rand(), so that a program is checked on the inputs it has on Linux.
@@ -73,10 +111,13 @@ struct __warpproof_random {
     history[0] = value ? value : 1;
     for (int i = 1; i < 31; ++i) history[i] = (16807LL * int32_t(history[i - 1]) % RAND_MAX + RAND_MAX) % RAND_MAX;
     position = 34;
-    for (int i = 0; i < 310; ++i) next();
+    for (int i = 0; i < 310; ++i) step();
   }
   int next() {
     if (position == 0) seed(1);
+    return step();
+  }
+  int step() {
     const uint32_t sum = history[position % 31] += history[(position - 3) % 31];
     ++position;
     return int(sum >> 1);
@@ -88,11 +129,13 @@ static __warpproof_random __warpproof_generator;
 inline void srand(unsigned seed) { __warpproof_generator.seed(seed + ((volatile char*)"\0")[seed % 2]); }
 inline int rand() { return __warpproof_generator.next(); }
 
-inline time_t time(time_t*) { return __warpproof_unknowable(); }
+inline time_t time(time_t* copy) {
+  const time_t now = __warpproof_unknowable();
+  return copy ? *copy = now : now;
+}
 inline int usleep(unsigned) { return 0; }
 inline int sleep(unsigned) { return 0; }
 inline int fputs(const char* text, int) { return printf("%s", text); }
-inline long atol(const char* text) { return atoi(text); }
 
 inline void* memmove(void* target, const void* source, size_t size) {
   char *to = (char*)target, *from = (char*)source;
@@ -102,7 +145,7 @@ inline void* memmove(void* target, const void* source, size_t size) {
 
 namespace std {
 using ::abort, ::abs, ::atoi, ::calloc, ::exit, ::fflush, ::free, ::malloc, ::memcmp, ::memcpy, ::memmove, ::memset,
-    ::printf, ::puts, ::rand, ::srand, ::strcmp, ::strlen, ::time;
+    ::printf, ::puts, ::rand, ::snprintf, ::sprintf, ::srand, ::strcmp, ::strlen, ::time;
 using ::atan2, ::ceil, ::copysign, ::cos, ::exp, ::exp2, ::fabs, ::floor, ::fma, ::fmax, ::fmin, ::fmod, ::isfinite,
     ::isinf, ::isnan, ::ldexp, ::log, ::log10, ::log2, ::pow, ::round, ::signbit, ::sin, ::sqrt, ::tan, ::tanh, ::trunc;
 using ::int16_t, ::int32_t, ::int64_t, ::int8_t, ::intptr_t, ::ptrdiff_t, ::size_t, ::uint16_t, ::uint32_t, ::uint64_t,

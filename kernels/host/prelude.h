@@ -15,5 +15,13 @@
 #define __device__ __attribute__((aligned(2048)))
 #define __host__
 
+// An execution that comes here has no verdict, for this reason (verifier/ptx/lowering.cpp).
+#define __warpproof_unknown(why) asm volatile(".pragma \"unknown: " why "\";")
+
+#include "device_properties.h"
 #include "libc.h"
 #include "runtime.h"
+
+#if __CUDACC_VER_MAJOR__ == 12 && __CUDACC_VER_MINOR__ < 5
+#include "later_ptx.h"
+#endif

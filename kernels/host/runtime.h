@@ -9,6 +9,7 @@ struct __warpproof_launch_request {
   uint64_t grid[3], block[3], cluster[3], shared_bytes;
   cudaStream_t stream;
   void *workspace, *parameters;
+  uint64_t allowed_shared, wide_clusters;
 };
 
 extern "C" {
@@ -25,6 +26,9 @@ void __warpproof_copy_word(void* target, const void* source);
 void __warpproof_copy_byte(void* target, const void* source);
 void __warpproof_set_word(void* target, unsigned value);
 void __warpproof_set_byte(void* target, unsigned value);
+int __warpproof_mentions_cudaStreamCreateWithFlags();
+int __warpproof_mentions_cudaDeviceReset();
+int __warpproof_mentions_cudaMallocAsync();
 }
 
 namespace __warpproof {
@@ -50,33 +54,81 @@ __global__ void __warpproof_async_copy(void* target, const void* source, unsigne
 
 namespace __warpproof {
 
-constexpr uintptr_t first_stream = 16, non_blocking = 1;
+// What a stream or an event points to.
+struct Handle {
+  Handle* next;
+  unsigned flags;
+  bool destroyed, recorded;
+  bool awaited;  // the host has waited for something since the event was recorded
+};
+
+struct Allocation {
+  Allocation* next;
+  const void* pointer;
+  int side;
+  bool pooled;
+};
+
+struct KernelAttributes {
+  KernelAttributes* next;
+  const void* kernel;
+  uint64_t allowed_shared, wide_clusters;
+};
 
 struct State {
-  uintptr_t streams, events;  // how many were created
-  bool busy, large_shared_allowed;
+  Handle *streams, *events;
+  Allocation* allocations;  // only if some call needs them
+  KernelAttributes* attributes;
+
+  bool busy, launched, reset_after_launch;
   __warpproof_launch_request request;
   alignas(16) char parameters[32768];
 };
 static State state;
 
-inline cudaStream_t canonical(cudaStream_t stream) { return stream == cudaStreamLegacy ? nullptr : stream; }
+template <class Node>
+Node* make(const Node& node) {
+  return &(*(Node*)malloc(sizeof node) = node);
+}
+
+inline Handle* handle(const void* stream_or_event) {
+  const bool the_stream_or_event_exists = stream_or_event && !((Handle*)stream_or_event)->destroyed;
+  assert(the_stream_or_event_exists);
+  return (Handle*)stream_or_event;
+}
 
 // The default stream waits for every blocking stream, and they for it.
 inline cudaStream_t enter(cudaStream_t stream) {
-  if ((stream = canonical(stream))) {
-    if (!((uintptr_t)stream & non_blocking)) __warpproof_order_stream(stream, nullptr, false);
+  if (stream && stream != cudaStreamLegacy) {
+    if (stream == cudaStreamPerThread || !(handle(stream)->flags & cudaStreamNonBlocking))
+      __warpproof_order_stream(stream, nullptr, false);
     return stream;
   }
   __warpproof_order_stream(nullptr, cudaStreamPerThread, false);
-  for (uintptr_t i = 0; i < state.streams; ++i) __warpproof_order_stream(nullptr, (void*)(first_stream + 2 * i), false);
+  for (const Handle* other = state.streams; other; other = other->next)
+    if (!(other->flags & cudaStreamNonBlocking)) __warpproof_order_stream(nullptr, other, false);
   return nullptr;
 }
 
-inline cudaError_t synchronize_all() {
-  __warpproof_synchronize((void*)~0ULL);
-  state.busy = false;
+inline cudaError_t synchronize(const void* stream_or_event) {
+  __warpproof_synchronize(stream_or_event);
+  for (Handle* event = state.events; event; event = event->next) event->awaited = true;
   return cudaSuccess;
+}
+
+inline cudaError_t create_stream(cudaStream_t* stream, unsigned flags) {
+  return *stream = (cudaStream_t)(state.streams = make(Handle{state.streams, flags})), cudaSuccess;
+}
+
+inline KernelAttributes* attributes_of(const void* kernel) {
+  KernelAttributes* found = state.attributes;
+  while (found && found->kernel != kernel) found = found->next;
+  return found;
+}
+
+inline cudaError_t synchronize_all() {
+  state.busy = false;
+  return synchronize((void*)~0ULL);
 }
 
 inline void* configure(const void* kernel, dim3 grid, dim3 block, size_t shared_bytes) {
@@ -86,11 +138,11 @@ inline void* configure(const void* kernel, dim3 grid, dim3 block, size_t shared_
 }
 
 inline cudaError_t launch(cudaStream_t stream) {
-  const bool shared_memory_over_48_KiB_was_allowed =
-      state.request.shared_bytes <= 48 << 10 || state.large_shared_allowed;
-  assert(shared_memory_over_48_KiB_was_allowed);
+  if (state.reset_after_launch) __warpproof_unknown("a launch after cudaDeviceReset is not modelled");
+  if (const KernelAttributes* granted = attributes_of(state.request.kernel))
+    state.request.allowed_shared = granted->allowed_shared, state.request.wide_clusters = granted->wide_clusters;
   state.request.stream = enter(stream);
-  state.busy = true;
+  state.busy = state.launched = true;
   __warpproof_launch(&state.request);
   return cudaSuccess;
 }
@@ -122,10 +174,15 @@ template <int = 0>
 cudaError_t transfer(void* target, const void* source, unsigned byte, size_t size, cudaStream_t stream, bool blocking) {
   const bool pageable_source = source && __warpproof_side_of(source) == __warpproof_host;
   const bool to_device = __warpproof_side_of(target) == __warpproof_device;
-  const bool waits = (source && __warpproof_side_of(target) == __warpproof_host) ||
+  const bool between_hosts = source && on_host(source) && on_host(target);
+  const bool waits = between_hosts || (source && __warpproof_side_of(target) == __warpproof_host) ||
                      (blocking && (on_host(target) || (source && (!to_device || on_host(source)))));
-  if (waits) __warpproof_synchronize(enter(stream));
-  if (waits || (to_device && !state.busy && state.streams == 0 && (!source || pageable_source || blocking))) {
+  if (waits) synchronize(enter(stream));
+  // Work in the default stream is ahead of all that follows, unless some stream does not wait for it. Even
+  // cudaMemcpy may return before pageable memory has reached the device.
+  const bool goes_first = !stream && !__warpproof_mentions_cudaStreamCreateWithFlags();
+  if (waits ? goes_first || !(pageable_source && to_device)
+            : goes_first && to_device && !state.busy && (!source || pageable_source || blocking)) {
     transfer_now(target, source, byte, size);
     return cudaSuccess;
   }
@@ -147,16 +204,41 @@ inline cudaError_t copy(void* target, const void* source, size_t size, cudaMemcp
       source && !(from_device && __warpproof_side_of(source) == __warpproof_host) &&
       !(to_device && __warpproof_side_of(target) == __warpproof_host);
   assert(the_copy_direction_matches_its_pointers);
+  const bool the_ends_of_the_copy_do_not_overlap = target == source || (uintptr_t(target) - uintptr_t(source) >= size &&
+                                                                        uintptr_t(source) - uintptr_t(target) >= size);
+  assert(the_ends_of_the_copy_do_not_overlap);
   return transfer(target, source, 0, size, stream, blocking);
 }
 
+inline cudaError_t fill(void* target, int byte, size_t size, cudaStream_t stream, bool blocking) {
+  if (size == 0) return cudaSuccess;
+  const bool the_device_can_reach_what_is_set = __warpproof_side_of(target) != __warpproof_host;
+  assert(the_device_can_reach_what_is_set);
+  return transfer(target, nullptr, uint8_t(byte), size, stream, blocking);
+}
+
+inline bool lists_allocations() {
+  return __warpproof_mentions_cudaDeviceReset() || __warpproof_mentions_cudaMallocAsync();
+}
+
 template <class T>
-cudaError_t allocate(T** pointer, size_t size, int side) {
+cudaError_t allocate(T** pointer, size_t size, int side, bool pooled = false) {
   *pointer = (T*)__warpproof_allocate(size, side);
+  if (lists_allocations()) state.allocations = make(Allocation{state.allocations, (const void*)*pointer, side, pooled});
   return cudaSuccess;
 }
 
+// Waits for the device, unless the memory is from cudaMallocAsync.
 inline cudaError_t release(const void* pointer, int side) {
+  if (!pointer) return cudaSuccess;
+  for (Allocation** link = &state.allocations; lists_allocations() && *link; link = &(*link)->next) {
+    if ((*link)->pointer != pointer) continue;
+    if ((*link)->pooled && state.busy)
+      __warpproof_unknown(
+          "cudaFree does not wait for users of memory from cudaMallocAsync, so call cudaDeviceSynchronize first");
+    *link = (*link)->next;
+    break;
+  }
   synchronize_all();
   __warpproof_release((void*)pointer, side);
   return cudaSuccess;
@@ -184,8 +266,6 @@ extern "C" inline cudaError_t __cudaCDP2LaunchDeviceV2(void*, cudaStream_t strea
 #define cudaPeekAtLastError __warpproof_cudaGetLastError
 #define cudaGetErrorString __warpproof_cudaGetErrorString
 #define cudaGetErrorName __warpproof_cudaGetErrorString
-#define cudaGetDevice __warpproof_cudaGetDevice
-#define cudaGetDeviceCount __warpproof_cudaGetDeviceCount
 #define cudaStreamCreateWithFlags __warpproof_cudaStreamCreateWithFlags
 #define cudaStreamDestroy __warpproof_cudaDestroy
 #define cudaStreamWaitEvent __warpproof_cudaStreamWaitEvent
@@ -239,10 +319,10 @@ cudaError_t cudaMemcpyFromSymbol(void* target, const T& symbol, size_t size, siz
   return cudaMemcpy(target, (const char*)&symbol + offset, size, kind);
 }
 inline cudaError_t cudaMemset(void* target, int byte, size_t size) {
-  return __warpproof::transfer(target, nullptr, uint8_t(byte), size, nullptr, true);
+  return __warpproof::fill(target, byte, size, nullptr, true);
 }
 inline cudaError_t cudaMemsetAsync(void* target, int byte, size_t size, cudaStream_t stream = nullptr) {
-  return __warpproof::transfer(target, nullptr, uint8_t(byte), size, stream, false);
+  return __warpproof::fill(target, byte, size, stream, false);
 }
 
 template <class Kernel>
@@ -262,9 +342,8 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
   bool cooperative = false;
   for (unsigned i = 0; i < config->numAttrs; ++i) {
     const auto& [id, padding, value] = config->attrs[i];
-    const bool the_launch_attribute_is_modelled =
-        id == cudaLaunchAttributeClusterDimension || id == cudaLaunchAttributeCooperative;
-    assert(the_launch_attribute_is_modelled);
+    if (id != cudaLaunchAttributeClusterDimension && id != cudaLaunchAttributeCooperative)
+      __warpproof_unknown("this launch attribute is not modelled");
     if (id == cudaLaunchAttributeCooperative) cooperative = value.cooperative;
     else cluster = dim3(value.clusterDim.x, value.clusterDim.y, value.clusterDim.z);
   }
@@ -275,37 +354,60 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
   }(arguments...);
 }
 template <class Kernel>
-cudaError_t cudaFuncSetAttribute(Kernel*, cudaFuncAttribute attribute, int) {
-  __warpproof::state.large_shared_allowed |= attribute == cudaFuncAttributeMaxDynamicSharedMemorySize;
+cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, int value) {
+  using namespace __warpproof;
+  KernelAttributes* granted = attributes_of((const void*)kernel);
+  if (!granted) granted = state.attributes = make(KernelAttributes{state.attributes, (const void*)kernel});
+  if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) granted->allowed_shared = value;
+  else if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) granted->wide_clusters = value;
+  else if (attribute != cudaFuncAttributePreferredSharedMemoryCarveout &&
+           attribute != cudaFuncAttributeClusterSchedulingPolicyPreference)
+    __warpproof_unknown("this kernel attribute is not modelled");
   return cudaSuccess;
 }
 
 inline cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  *stream =
-      (cudaStream_t)(__warpproof::first_stream + 2 * __warpproof::state.streams++ + (flags & cudaStreamNonBlocking));
-  return cudaSuccess;
+  return __warpproof::create_stream(stream, flags);
 }
-inline cudaError_t cudaStreamCreate(cudaStream_t* stream) { return cudaStreamCreateWithFlags(stream, 0); }
-inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned = 0) {
-  return *event = (cudaEvent_t)(++__warpproof::state.events << 32), cudaSuccess;
+inline cudaError_t cudaStreamCreate(cudaStream_t* stream) { return __warpproof::create_stream(stream, 0); }
+inline cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags = 0) {
+  using namespace __warpproof;
+  return *event = (cudaEvent_t)(state.events = make(Handle{state.events, flags})), cudaSuccess;
 }
 inline cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = nullptr) {
+  __warpproof::handle(event)->recorded = true;
+  __warpproof::handle(event)->awaited = false;
   return __warpproof_order_stream(event, __warpproof::enter(stream), true), cudaSuccess;
 }
 inline cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned = 0) {
-  return __warpproof_order_stream(__warpproof::enter(stream), event, false), cudaSuccess;
+  return __warpproof_order_stream(__warpproof::enter(stream), __warpproof::handle(event), false), cudaSuccess;
 }
 inline cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return __warpproof_synchronize(__warpproof::enter(stream)), cudaSuccess;
+  return __warpproof::synchronize(__warpproof::enter(stream));
 }
-inline cudaError_t cudaEventSynchronize(cudaEvent_t event) { return __warpproof_synchronize(event), cudaSuccess; }
+inline cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  return __warpproof::synchronize(__warpproof::handle(event));
+}
 inline cudaError_t cudaDeviceSynchronize() { return __warpproof::synchronize_all(); }
 inline cudaError_t cudaThreadSynchronize() { return __warpproof::synchronize_all(); }
-inline cudaError_t cudaDeviceReset() { return __warpproof::synchronize_all(); }
-inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) {
-  return *milliseconds = __warpproof_unknowable(), cudaSuccess;
+inline cudaError_t cudaDeviceReset() {
+  using namespace __warpproof;
+  while (const Allocation* last = state.allocations)
+    synchronize_all(), release(last->pointer, last->side == __warpproof_pinned ? last->side : __warpproof_device);
+  state.reset_after_launch = state.launched;
+  return synchronize_all();
 }
-inline cudaError_t __warpproof_cudaDestroy(const void*) { return cudaSuccess; }
+inline cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+  using namespace __warpproof;
+  const auto is_timed = [](const Handle* event) { return event->recorded && !(event->flags & cudaEventDisableTiming); };
+  if (!is_timed(handle(start)) || !is_timed(handle(stop))) return cudaErrorInvalidResourceHandle;
+  const long long ticks = __warpproof_unknowable();
+  *milliseconds = ticks;
+  return cudaError_t(handle(stop)->awaited ? 0 : ticks % 2 * cudaErrorNotReady);
+}
+inline cudaError_t __warpproof_cudaDestroy(const void* stream_or_event) {
+  return __warpproof::handle(stream_or_event)->destroyed = true, cudaSuccess;
+}
 inline cudaError_t cudaGetLastError() { return cudaSuccess; }
 inline const char* cudaGetErrorString(cudaError_t error) { return error == cudaSuccess ? "no error" : "error"; }
 template <class... Arguments>
@@ -317,8 +419,13 @@ cudaError_t cudaMemAdvise(Arguments...) {
   return cudaSuccess;
 }
 template <class T>
-cudaError_t cudaMallocAsync(T** pointer, size_t size, cudaStream_t) {
-  return cudaMalloc(pointer, size);
+cudaError_t cudaMallocAsync(T** pointer, size_t size, cudaStream_t stream) {
+  using namespace __warpproof;
+  // Until the stream gets here the memory is someone else's, as if undefined bytes were copied to it.
+  allocate(pointer, size, __warpproof_device, true);
+  return stream ? copy(*pointer, __warpproof_allocate(size, __warpproof_device), size, cudaMemcpyDeviceToDevice, stream,
+                       false)
+                : cudaSuccess;
 }
 template <class Kernel, class Preference>
 cudaError_t cudaFuncSetCacheConfig(Kernel*, Preference) {
@@ -331,27 +438,3 @@ inline cudaError_t cudaEventQuery(cudaEvent_t event) {
   return __warpproof_unknowable() % 2 ? cudaErrorNotReady : cudaEventSynchronize(event);
 }
 inline cudaError_t cudaSetDeviceFlags(unsigned) { return cudaSuccess; }
-
-// Only what is the same on every supported GPU has a value.
-#define cudaDeviceProp __warpproof_cudaDeviceProp
-struct cudaDeviceProp {
-  char name[256] = "GPU";
-  int warpSize = 32, maxThreadsPerBlock = 1024, regsPerBlock = 65536, maxThreadsDim[3] = {1024, 1024, 64},
-      maxGridSize[3] = {INT_MAX, 65535, 65535};
-  int cooperativeLaunch = 1, managedMemory = 1, canMapHostMemory = 1, unifiedAddressing = 1;
-  size_t sharedMemPerBlock = 48 << 10, totalConstMem = 64 << 10, totalGlobalMem = __warpproof_unknowable();
-  int major = totalGlobalMem, minor = major, multiProcessorCount = major, maxThreadsPerMultiProcessor = major,
-      l2CacheSize = major;
-};
-inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int) { return *properties = {}, cudaSuccess; }
-#define cudaDeviceGetAttribute __warpproof_cudaDeviceGetAttribute
-inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int) {
-  *value = which == cudaDevAttrWarpSize             ? 32
-           : which == cudaDevAttrMaxThreadsPerBlock ? 1024
-           : which == cudaDevAttrCooperativeLaunch  ? 1
-                                                    : __warpproof_unknowable();
-  return cudaSuccess;
-}
-inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
-inline cudaError_t cudaGetDevice(int* device) { return *device = 0, cudaSuccess; }
-inline cudaError_t cudaGetDeviceCount(int* count) { return *count = 1, cudaSuccess; }

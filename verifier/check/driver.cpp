@@ -4,6 +4,7 @@
 #include <set>
 
 #include "verifier/check/bounded.hpp"
+#include "verifier/check/guesses.hpp"
 #include "verifier/enumerate/enumerator.hpp"
 #include "verifier/explore/explorer.hpp"
 #include "verifier/ir/flow.hpp"
@@ -222,6 +223,7 @@ Result check(const Subject& subject, const CheckOptions& options) {
   if (subject.program->litmus) answer_condition(*subject.program->litmus, result);
   conclude(result, options);
   if (subject.program->litmus) return result;
+  confirm_guesses(subject, options, deadline, result);
   check_optimised(subject, options, deadline, result);
   remark_on_races(result);
   return result;

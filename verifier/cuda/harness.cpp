@@ -119,6 +119,8 @@ PtxLauncher main_for_ptx(const Harness& harness, const ptx::Module& module, cons
     body.passed[i] = fmt::format("bytes({})", body.passed[i]);
   }
   body.before += sizes;
+  body.before += fmt::format("  cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {});\n",
+                             kernel_stand_in, harness.shared_bytes);
   const std::string text =
       fmt::format(
           "template <int n> struct alignas(n & -n) Bytes {{ char held[n]; }};\n"

@@ -15,8 +15,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-ptx::Module build(const SourceFile& file, Build kind, const SourceOptions& options,
+ptx::Module build(SourceFile file, Build kind, const SourceOptions& options,
                   const std::vector<SourceFile>& headers = {}) {
+  // The macro that stands in for `catch` needs a declaration.
+  for (const char* handler : {"catch (...)", "catch(...)"}) boost::replace_all(file.text, handler, "catch(int _)");
   std::string text = compile(file, kind, options.compiler_flags, headers);
   try {
     return ptx::parse(std::move(text), file.path + " (its PTX)");
@@ -75,18 +77,20 @@ void Source::build_host_apart() {
   if (mentions_architecture(file_.text) || !headers.empty()) host_ = build(file_, Build::Host, options_, headers);
 }
 
-Program Source::link(const ptx::Module& device, bool fuse) const {
+Program Source::link(const ptx::Module& device, bool fuse, std::optional<ptx::Example> example) const {
   const auto source = [&](std::string_view path) -> std::optional<SourceFile> {
     if (fs::path(path).lexically_normal() == fs::absolute(file_.path).lexically_normal()) return file_;
     if (is_library_file(path)) return std::nullopt;
     return SourceFile{fs::proximate(path), read_text(std::string(path))};
   };
-  Program program = ptx::Linker(host_ ? *host_ : debug_, device, {fuse, source, ptx_file_}).link();
+  Program program = ptx::Linker(host_ ? *host_ : debug_, device, {fuse, source, ptx_file_, example}).link();
   if (program.files.empty()) program.files.push_back(file_);
   return program;
 }
 
 Program Source::as_written() const { return link(debug_, false); }
+
+Program Source::as_example(ptx::Example example) const { return link(debug_, false, example); }
 
 Program Source::as_optimised() { return link(optimised_module(), true); }
 

@@ -3,6 +3,7 @@
 
 #include "verifier/cuda/harness.hpp"
 #include "verifier/ir/program.hpp"
+#include "verifier/ptx/example.hpp"
 
 namespace warpproof::cuda {
 
@@ -19,10 +20,12 @@ class Source {
   Program as_written() const;
   // With the kernels that a GPU runs, and fused multiply-adds wherever ptxas may make them.
   Program as_optimised();
+  // As written, with concrete values in place of those that cannot be known.
+  Program as_example(ptx::Example example) const;
   const ptx::Module& optimised_module();
 
  private:
-  Program link(const ptx::Module& device, bool fuse) const;
+  Program link(const ptx::Module& device, bool fuse, std::optional<ptx::Example> example = {}) const;
   void build_host_apart();
 
   SourceFile file_;

@@ -50,7 +50,9 @@ uint64_t Machine::resolve_shared(uint64_t pointer, uint64_t size) {
   if (std::none_of(first, first + block_size, [](const auto& thread) { return bool(thread); }))
     fail(FindingKind::UseAfterFree, variable.name + " belongs to a block that has exited",
          "synchronise the cluster before any of its blocks exits");
-  return in_block(pointer, first - state_->threads.begin());
+  const uint32_t owner = first - state_->threads.begin();
+  if (owner != thread_->place.block) require_started_cluster();
+  return in_block(pointer, owner);
 }
 
 uint64_t Machine::resolve(const Instruction& instruction, uint64_t pointer, uint64_t size) {
@@ -86,6 +88,8 @@ bool Machine::access(const Instruction& instruction) {
   if (!on_host() && pointer % instruction.access.alignment != 0)
     fail(FindingKind::Misaligned,
          fmt::format("this needs an address that is a multiple of {}", instruction.access.alignment));
+  if (!on_host() && !instruction.suits(address::space(pointer)))
+    fail(FindingKind::WrongSide, describe_wrong_space(instruction));
   if (address::on_stack(pointer)) {
     const uint64_t offset = stack_offset(pointer, size);
     const Word old = thread_->stack.load(offset, size);

@@ -11,6 +11,17 @@ constexpr uint32_t warp_size = 32, barrier_count = 16;
 // With more lanes than this at one activemask, only a few ways of converging are tried.
 constexpr size_t max_free_lanes = 9;
 constexpr uint32_t sampled_convergences = 3;
+// A Permit with this number, held by a cluster's first thread, says that all its blocks have started.
+constexpr uint32_t cluster_started = 1;
+// One from this number on says that the thread arrived at a named barrier, and may not know that it has
+// completed. Its count is the mask of the warps that waited there, and so do know.
+constexpr uint32_t first_unseen_completion = 2;
+
+Word with_lane(Word mask, uint32_t lane, Word bit) {
+  if (bit.poison == 0 && mask.poison == 0) return {mask.bits | bit.bits << lane};
+  const Word widened = compute({Op::Resize, 32, 1}, bit, {}, {});
+  return compute({Op::Or, 32, 32}, mask, compute({Op::ShiftLeft, 32, 32}, widened, {lane}, {}), {});
+}
 
 }  // namespace
 
@@ -71,11 +82,21 @@ bool Machine::barrier(const Instruction& instruction) {
   if (number >= barrier_count || count % warp_size != 0)
     fail(FindingKind::BarrierDivergence,
          "a barrier needs a number below 16, and a thread count that is a multiple of 32");
-  if (kind != BarrierKind::Arrive && kind != BarrierKind::ClusterArrive) return park(Status::Blocked);
+  if (kind == BarrierKind::Arrive && count == 0)
+    fail(FindingKind::BarrierDivergence, "bar.arrive needs a thread count");
+  const bool in_cluster = kind == BarrierKind::ClusterArrive;
+  if (find_arrival(in_cluster ? Arrival::Cluster : Arrival::Named, index_, number) ||
+      find_arrival(Arrival::Permit, index_, in_cluster ? 0 : first_unseen_completion + number))
+    lessons.uncovered = program_.where(site_) +
+                        ": a thread may come to this barrier again before it completes, which PTX leaves undefined";
+  if (kind != BarrierKind::Arrive && !in_cluster) return park(Status::Blocked);
   Arrival arrival{kind == BarrierKind::Arrive ? Arrival::Named : Arrival::Cluster, index_, number, count};
   if (releases(instruction.access.order)) {
     arrival.view = release_view();
     if (trace) arrival.events = {trace->barrier(traced(index_), site_)};
+  } else {
+    for (const Release& fenced : thread_->released)
+      if (fenced.cell == Release::any_cell && fenced.scope >= Scope::Cluster) arrival.view.join(fenced.view);
   }
   if (!thread_->past_reads.empty())
     lessons.uncovered = program_.where(site_) + ": load buffering across a split barrier was not ruled out";
@@ -211,6 +232,23 @@ bool Machine::release_block_barriers(Range block) {
                               program_.where(next_instruction(a).site)));
       return released;
     }
+    const auto threads_counted = [&](uint64_t stated) {
+      return stated ? stated : (block.end - block.first + warp_size - 1) / warp_size * warp_size;
+    };
+    const auto reduction = [&](uint32_t index) { return read_parked(*state_->threads[index], 3).bits; };
+    const auto differs = std::ranges::find_if(waiters, [&](uint32_t index) {
+      const uint64_t own = threads_counted(read_parked(*state_->threads[index], 1).bits);
+      const auto counts_otherwise = [&](uint32_t lane) {
+        return state_->around->arrivals[find_arrival(Arrival::Named, lane, number).value()].count != own;
+      };
+      return own != threads_counted(count) || reduction(index) != (arrived.empty() ? reduction(waiters[0]) : 0) ||
+             (index == waiters[0] && std::ranges::any_of(arrived, counts_otherwise));
+    });
+    if (differs != waiters.end()) {
+      fail_parked(*differs, FindingKind::BarrierDivergence,
+                  "threads come to one barrier with different thread counts or reductions");
+      return released;
+    }
     if (count != 0 && (whole_warps + partial_warps) * warp_size > count) {
       site_ = next_instruction(*state_->threads[waiters.empty() ? arrived[0] : waiters[0]]).site;
       give_up("more warps come to this barrier than it counts, which is not modelled");
@@ -219,6 +257,20 @@ bool Machine::release_block_barriers(Range block) {
     std::vector<Arrival> arrivals;
     for (const uint32_t lane : arrived)
       arrivals.push_back(take_arrival(find_arrival(Arrival::Named, lane, number).value()));
+    const auto warps_of = [&](const std::vector<uint32_t>& threads) {
+      uint32_t mask = 0;
+      for (const uint32_t index : threads) mask |= 1U << (index - block.first) / warp_size;
+      return mask;
+    };
+    if (!state_->around->arrivals.empty()) {
+      const uint32_t met = warps_of(waiters) | warps_of(arrived);
+      std::erase_if(state_->edit_around().arrivals, [&](const Arrival& held) {
+        return held.kind == Arrival::Permit && held.number >= first_unseen_completion && held.count & met &&
+               std::ranges::binary_search(waiters, held.thread);
+      });
+    }
+    for (const uint32_t lane : arrived)
+      arrive({Arrival::Permit, lane, first_unseen_completion + number, warps_of(waiters)});
     Word trues;
     for (const uint32_t index : waiters)
       trues = compute({Op::Add, 32, 32}, trues, read_parked(*state_->threads[index], 2), {});
@@ -236,6 +288,8 @@ bool Machine::release_cluster_barrier(Range group, uint32_t cluster) {
     if (find_arrival(Arrival::Cluster, index, 0)) members.push_back(index);
     else if (state_->threads[index]) return false;
   }
+  if (!members.empty() && !find_arrival(Arrival::Permit, cluster, cluster_started))
+    arrive({Arrival::Permit, cluster, cluster_started});
   Arrival permit{Arrival::Permit};
   for (const uint32_t index : members) {
     const Arrival arrival = take_arrival(find_arrival(Arrival::Cluster, index, 0).value());
@@ -268,7 +322,7 @@ bool Machine::release_collectives(Range warp) {
     for (uint32_t lane = warp.first; lane < warp.end && complete; ++lane) {
       if ((mask >> (lane - warp.first) & 1) == 0 || !state_->threads[lane]) continue;
       complete = waits(lane) && next_instruction(*state_->threads[lane]).detail == instruction.detail &&
-                 operand(lane, 0).bits == mask;
+                 operand(lane, 0).bits == mask && operand(lane, 3) == operand(leader, 3);
       lanes.push_back(lane);
       if (complete) values[lane - warp.first] = operand(lane, 1);
     }
@@ -286,7 +340,7 @@ bool Machine::release_collectives(Range warp) {
         const Word bit = kind == WarpKind::Ballot
                              ? values[other]
                              : compute({Op::Equal, 1, 64}, values[other], values[lane - warp.first], {});
-        result = {result.bits | bit.bits << other, result.poison | (bit.poison & 1) << other};
+        result = with_lane(result, other, bit);
       }
       deliver(lane, result);
     }
@@ -338,6 +392,15 @@ void Machine::move_lanes_together(uint32_t last) {
     run(lane);
     effects.changed = true;
   }
+}
+
+// A block's shared memory exists only once the block has started, and a cluster barrier shows that it has.
+void Machine::require_started_cluster() {
+  if (find_arrival(Arrival::Permit, thread_->place.cluster, cluster_started)) return;
+  const std::string doubt = "the block that owns this shared memory may not have started";
+  if (supposed(*state_).cells.empty() && !lessons.contradicted)
+    fail(FindingKind::UseAfterFree, doubt, "synchronise the cluster before its first remote access");
+  lessons.uncovered = program_.where(site_) + ": " + doubt;
 }
 
 // A block's shared memory ends with its last thread, so every other block must be done with it by then.

@@ -111,6 +111,7 @@ class Explorer {
     for (const Move move : sighting.path) machine.step(state, move);
     if (!sighting.cycle.empty()) trace.begin_cycle();
     for (const Move move : sighting.cycle) machine.step(state, move);
+    sighting.finding.guessed = machine.guessed;
     return trace.complete(sighting.finding, task_.model);
   }
 

@@ -102,6 +102,7 @@ void Machine::interpret() {
       const Word a = read(at->operands[0]), b = read(at->operands[1]), c = read(at->operands[2]);
       Word& result = registers[at->result.id] = compute(at->operation, a, b, c);
       if (result == Word::approximate()) result = setting_.intervals.compute(at->operation, a, b, c);
+      else if (result == Word::unknowable()) result = setting_.bounds.compute(at->operation, a, b, c);
     }
     thread_->pc = at - code;
     site_ = at->site;
@@ -123,7 +124,7 @@ void Machine::interpret() {
 std::optional<bool> Machine::is_taken(const Instruction& jump) {
   if (!read(jump.operands[0]).is_unknowable() || leaves_launches) return argument(jump, 0);
   const auto choice = choose();
-  effects.changed = true;
+  effects.changed = guessed = true;
   return choice ? std::optional(*choice == 1) : std::nullopt;
 }
 
@@ -189,7 +190,10 @@ bool Machine::library_call(const Instruction& instruction) {
 bool Machine::input(const Instruction& instruction) {
   Word& result = registers_[instruction.result.id];
   const unsigned width = instruction.result.width;
-  if (instruction.kind<Input>() == Input::Unknowable) return result = Word::unknowable(), true;
+  if (instruction.kind<Input>() == Input::Unknowable) {
+    const uint64_t high = argument(instruction, 1);
+    return result = high ? setting_.bounds.between(argument(instruction, 0), high, width) : Word::unknowable(), true;
+  }
   if (host_inputs) return result = {host_inputs(instruction) & low_bits(width)}, true;
   if (!known_.choices) return result = Word::approximate(), true;
   const auto choice = choose();

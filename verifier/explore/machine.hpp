@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "verifier/check/options.hpp"
+#include "verifier/explore/bounds.hpp"
 #include "verifier/explore/code.hpp"
 #include "verifier/explore/facts.hpp"
 #include "verifier/explore/intervals.hpp"
@@ -38,6 +39,7 @@ struct Setting {
   bool saw_unguaranteed = false;  // some launch got less than a fair scheduler
   std::vector<std::optional<Code>> code;
   Intervals intervals;
+  Bounds bounds;
 
   Code& code_of(uint32_t routine);
 };
@@ -113,6 +115,7 @@ class Machine {
 
   Effects effects;
   Lessons lessons;
+  bool guessed = false;  // a branch went one way for want of an unknowable value
   Trace* trace = nullptr;
   bool leaves_launches = false;  // to the caller, who finds them Waiting
   std::function<uint64_t(const Instruction&)> host_inputs;
@@ -227,6 +230,7 @@ class Machine {
   Range warp_range(const State& state, uint32_t thread) const;
   std::vector<uint32_t> converged_above(const State& state, uint32_t thread) const;
   static uint32_t convergences(size_t other_lanes);
+  void require_started_cluster();
   void leave_cluster();
 
   // runtime.cpp
@@ -236,7 +240,14 @@ class Machine {
   bool bulk_transfer(uint64_t target, std::optional<uint64_t> source, Word byte, uint64_t size);
   void enqueue_launch(uint64_t request);
   bool synchronize(uint64_t stream);
-  void print(uint64_t format, uint64_t arguments);
+  struct Text {
+    std::string characters;
+    uint32_t arguments = 0;
+    bool known = true;
+  };
+  Text formatted(uint64_t format, uint64_t arguments);
+  uint64_t allocate_text(const Text& text);
+  Word print(const Text& text);
   std::string string_at(uint64_t pointer);
 
   const PhaseFacts& supposed(const State& state) const;

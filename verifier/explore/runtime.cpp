@@ -35,7 +35,9 @@ bool Machine::runtime_call(const Instruction& instruction) {
     case RuntimeCall::ParameterLayout: result = parameter_layout(program_, given(0), given(1)); break;
     case RuntimeCall::OrderStream: state_->edit_around().streams.order_after(given(0), given(1), given(2)); break;
     case RuntimeCall::Synchronize: return synchronize(given(0));
-    case RuntimeCall::Print: print(given(0), read(instruction.operands[1]).bits); break;
+    case RuntimeCall::Format: result = allocate_text(formatted(given(0), given(1))); break;
+    case RuntimeCall::Print:
+      return registers_[instruction.result.id] = print(formatted(given(0), read(instruction.operands[1]).bits)), true;
   }
   registers_[instruction.result.id] = {result};
   return true;
@@ -124,15 +126,18 @@ std::string Machine::string_at(uint64_t pointer) {
   return text;
 }
 
-void Machine::print(uint64_t format_pointer, uint64_t arguments) {
+Machine::Text Machine::formatted(uint64_t format_pointer, uint64_t arguments) {
   const std::string format = string_at(format_pointer);
-  std::string text;
+  Text result;
+  std::string& text = result.characters;
   bool unknown = false;
   const auto next = [&](unsigned size) {
     arguments = (arguments + size - 1) / size * size + size;
     const Word value = peek(arguments - size, size);
     unknown |= value.is_approximate() || value.is_unknowable();
     lessons.inexact_outcomes |= value.is_approximate();
+    result.known &= !unknown;
+    ++result.arguments;
     return unknown ? 0 : decided(value);
   };
   for (size_t at = 0; at < format.size(); ++at) {
@@ -163,13 +168,30 @@ void Machine::print(uint64_t format_pointer, uint64_t arguments) {
       give_up("printf does not know the conversion " + conversion + kind);
     }
   }
+  return result;
+}
+
+uint64_t Machine::allocate_text(const Text& text) {
+  if (!text.known) give_up("this makes a string of a value that is not exact; print it with printf");
+  const uint64_t pointer = allocate(text.characters.size() + 1, Side::Host);
+  Bytes& bytes = state_->memory.edit().edit(pointer).bytes = Bytes::zeroed();
+  for (size_t at = 0; at < text.characters.size(); ++at) bytes.store(at, 1, {uint8_t(text.characters[at])});
+  return pointer;
+}
+
+// The host's printf returns the number of characters, and a kernel's that of arguments.
+Word Machine::print(const Text& text) {
+  const Word result = !on_host()   ? Word{text.arguments}
+                      : text.known ? Word{text.characters.size()}
+                                   : Word::unknowable();
   Surroundings& around = state_->edit_around();
   auto& by_kernels = around.printed_by_kernels;
   if (around.printed.size() > max_printed || by_kernels.size() > max_printed / 16)
-    return void(lessons.inexact_outcomes = true);
-  if (on_host()) around.printed += text;
-  else by_kernels.insert(std::ranges::upper_bound(by_kernels, text), text);
+    return lessons.inexact_outcomes = true, result;
+  if (on_host()) around.printed += text.characters;
+  else by_kernels.insert(std::ranges::upper_bound(by_kernels, text.characters), text.characters);
   effects.changed = true;
+  return result;
 }
 
 }  // namespace warpproof::explore

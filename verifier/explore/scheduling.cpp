@@ -54,7 +54,7 @@ Machine::Machine(Setting& setting, const Machine& leader, Facts& learned) : Mach
 
 bool Machine::knows_the_same_as(const Machine& other) const {
   return learned_ == other.learned_ && lessons == other.lessons && setting_.intervals == other.setting_.intervals &&
-         setting_.saw_unguaranteed == other.setting_.saw_unguaranteed;
+         setting_.bounds == other.setting_.bounds && setting_.saw_unguaranteed == other.setting_.saw_unguaranteed;
 }
 
 const PhaseFacts& Machine::supposed(const State& state) const {

@@ -10,7 +10,8 @@ Fingerprint tagged(Fingerprint print, Words... tags) {
 }
 
 Fingerprint print_of(const Launch& launch) {
-  const auto& [kernel, grid, block, cluster, dynamic_shared, stream, workspace, parameters] = launch.shape;
+  const auto& [kernel, grid, block, cluster, dynamic_shared, stream, workspace, parameters, allowed_shared,
+               wide_clusters] = launch.shape;
   Fingerprint sum = fingerprint(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, cluster.x, cluster.y,
                                 cluster.z, dynamic_shared, workspace, launch.stage, launch.alone);
   sum += tagged(launch.parameters.print(), 0);

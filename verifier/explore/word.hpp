@@ -6,15 +6,15 @@
 namespace warpproof::explore {
 
 struct Word {
-  // Under poison, each byte of `bits` says why: 0 was never initialised, 1 depends on a clock or on the
-  // kind of GPU, and more stands for an approximate result or an input that has not been chosen.
+  // Under poison, each byte of `bits` says why: 0 was never initialised, bit 1 or 7 stands for an
+  // approximate result or an input that has not been chosen, and the rest depends on a clock or on the kind of GPU.
   uint64_t bits = 0;
   uint64_t poison = 0;
 
   static Word undefined(unsigned width) { return {0, low_bits(width)}; }
   static Word unknowable() { return {0x0101010101010101, ~0ULL}; }
   static Word approximate() { return {0x0202020202020202, ~0ULL}; }
-  bool is_approximate() const { return bits & poison & ~unknowable().bits; }
+  bool is_approximate() const { return bits & poison & 0x8282828282828282; }
   bool is_unknowable() const { return bits & poison && !is_approximate(); }
   Word part(unsigned byte, unsigned bytes) const {
     return {bits >> 8 * byte & low_bits(8 * bytes), poison >> 8 * byte & low_bits(8 * bytes)};

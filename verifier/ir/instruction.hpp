@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "verifier/ir/address.hpp"
 #include "verifier/semantics/update.hpp"
 
 namespace warpproof {
@@ -27,6 +28,7 @@ struct Access {
   bool is_volatile : 1 = false;
   bool is_float : 1 = false;        // a hint for reports
   bool read_only : 1 = false;       // `ld.global.nc`: the kernel must not write the location
+  bool global_only : 1 = false;     // the instruction names .global
   bool copies : 1 = false;          // made by cudaMemcpy or cudaMemset, which may touch either side
   bool completes_copy : 1 = false;  // lands a `cp.async`; the bytes must be untouched since it began
 
@@ -36,15 +38,15 @@ struct Access {
 enum class Opcode : uint8_t {
   Compute,    // result = operation(a, b, c)
   Identify,   // result = the special register `detail`
-  Any,        // result = any value of the Input `detail`
+  Any,        // result = any value of the Input `detail`; an unknowable one is from a to b, if b is not 0
   Undefined,  // result = bits that the program must not rely on
   Maths,      // result = library function `detail` of a and b
   Load,       // result = [a]
   Store,      // [a] = b
   Atomic,     // result = [a], and [a] = update `detail` by b and c
   Fence,
-  Barrier,     // BarrierKind `detail`: number a, thread count b or 0, predicate c; result = trues
-  Collective,  // WarpKind `detail`: among lanes a, on value b; c is a source lane or an Update
+  Barrier,     // BarrierKind `detail`: number a, thread count b or 0, predicate c, reduction d or 0; result = trues
+  Collective,  // WarpKind `detail`: among lanes a with equal d, on value b; c is a source lane or an Update
   Jump,        // to `detail` if a
   Forget,      // stack region `detail` goes out of scope
   Runtime,     // result = RuntimeCall `detail` of a to d
@@ -94,6 +96,7 @@ enum class Failure : uint8_t {
   Assertion,  // a points to the expression's text
   Trap,
   Unsupported,  // a indexes Program::messages
+  Undefined,    // PTX gives this no meaning; a as above
 };
 
 // The primitives under kernels/host/runtime.h, which documents them.
@@ -107,6 +110,7 @@ enum class RuntimeCall : uint8_t {
   ParameterLayout,
   OrderStream,
   Synchronize,
+  Format,
   Print,
 };
 
@@ -124,6 +128,11 @@ struct Instruction {
     return Kind(detail);
   }
   bool accesses_memory() const { return code >= Opcode::Load && code <= Opcode::Atomic; }
+  // Whether a kernel may make this access in `space`.
+  bool suits(Space space) const {
+    return !(space == Space::Local && code == Opcode::Atomic) &&
+           !(access.global_only && (space == Space::Local || space == Space::Shared));
+  }
   bool falls_through() const {
     return code != Opcode::Exit && code != Opcode::Fail && !(code == Opcode::Jump && operands[0].is(1));
   }

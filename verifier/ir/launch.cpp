@@ -10,7 +10,7 @@ namespace warpproof {
 namespace {
 
 constexpr uint64_t max_threads = 1 << 20;
-constexpr uint32_t max_shared_bytes = 227 << 10;
+constexpr uint32_t max_shared_bytes = 227 << 10, default_shared_bytes = 48 << 10, portable_cluster_blocks = 8;
 // The smallest GPU with this memory model, an embedded Orin, has 4 multiprocessors. Each holds
 // one block of any size, or 16 blocks within 256 threads at the most registers a thread can have.
 constexpr uint64_t fewest_multiprocessors = 4;
@@ -34,20 +34,33 @@ LaunchShape LaunchShape::read(const Program& program, const std::function<uint64
   const auto extent = [&](unsigned first) {
     return Dim3{uint32_t(word(first)), uint32_t(word(first + 1)), uint32_t(word(first + 2))};
   };
-  const Dim3 cluster = word(7) ? extent(7) : kernel->cluster;
-  return {address::object(word(0)), extent(1), extent(4), cluster, uint32_t(word(10)), word(11), word(12), word(13)};
+  const Dim3 cluster = word(7) ? extent(7) : kernel->cluster.value_or(Dim3{});
+  return {address::object(word(0)), extent(1),    extent(4), cluster, uint32_t(word(10)), word(11), word(12), word(13),
+          uint32_t(word(14)),       word(15) != 0};
 }
 
 std::string LaunchShape::refusal(const Program& program) const {
   const Routine& routine = program.routines[kernel];
+  const uint64_t shared = routine.static_shared + dynamic_shared;
   if (grid.count() == 0 || block.count() == 0 || cluster.count() == 0) return "a dimension is 0";
   if (block.count() > routine.max_threads)
     return fmt::format("a block has {} threads, and the limit is {}", block.count(), routine.max_threads);
   if (block.z > 64 || grid.y > 65535 || grid.z > 65535 || grid.x > INT32_MAX) return "a dimension is too large";
   if (grid.x % cluster.x || grid.y % cluster.y || grid.z % cluster.z)
     return "the grid is not a whole number of clusters";
-  if (cluster.count() > 16) return "a cluster has more than 16 blocks";
-  if (dynamic_shared > max_shared_bytes) return "it asks for more shared memory than any GPU has";
+  if (block != routine.block.value_or(block))
+    return fmt::format("the kernel requires blocks of {},{},{} threads", routine.block->x, routine.block->y,
+                       routine.block->z);
+  if (cluster != routine.cluster.value_or(cluster)) return "the kernel was compiled for clusters of another shape";
+  if (cluster.count() > routine.max_cluster_blocks)
+    return fmt::format("a cluster has more than {} blocks", routine.max_cluster_blocks);
+  if (cluster.count() > portable_cluster_blocks && !wide_clusters)
+    return "a cluster of more than 8 blocks needs cudaFuncAttributeNonPortableClusterSizeAllowed";
+  if (std::max(shared, routine.static_shared + allowed_shared) > max_shared_bytes)
+    return "it asks for more shared memory than any GPU has";
+  if (routine.static_shared > default_shared_bytes) return "the kernel has more than 48 KiB of static shared memory";
+  if (allowed_shared ? dynamic_shared > allowed_shared : shared > default_shared_bytes)
+    return fmt::format("{} bytes of shared memory need a larger cudaFuncAttributeMaxDynamicSharedMemorySize", shared);
   return "";
 }
 

@@ -16,6 +16,9 @@ struct LaunchShape {
   uint64_t stream = 0;
   uint64_t workspace = 0;  // of a cooperative launch
   uint64_t parameters = 0;
+  // What cudaFuncSetAttribute has granted.
+  uint32_t allowed_shared = 0;
+  bool wide_clusters = false;
 
   // Reads runtime.h's __warpproof_launch_request; `word` gives its 64-bit fields by index.
   static LaunchShape read(const Program& program, const std::function<uint64_t(unsigned)>& word);

@@ -97,7 +97,7 @@ void forward_stack_constants(Routine& routine) {
       held.clear();
     if (!at.accesses_memory() || !pointer.known() || !address::on_stack(pointer.bits)) continue;
     if (writes) held.erase(held.upper_bound(pointer.bits - 8), held.lower_bound(pointer.bits + at.access.size));
-    if (at.access.size != 8 || at.code == Opcode::Atomic) continue;
+    if (at.access.size != 8 || !at.suits(Space::Local)) continue;
     if (writes && at.operands[1].known()) held[pointer.bits] = at.operands[1];
     else if (const auto found = held.find(pointer.bits); found != held.end() && !at.result.known())
       become_copy(at, at.result, found->second);
@@ -115,7 +115,7 @@ bool promote_stack_regions(Routine& routine) {
     return points ? address::object(operand.bits) : 0;
   };
   const auto is_direct = [](const Instruction& instruction) {
-    return instruction.code == Opcode::Load || instruction.code == Opcode::Store;
+    return (instruction.code == Opcode::Load || instruction.code == Opcode::Store) && instruction.suits(Space::Local);
   };
   std::set<uint64_t> loaded;
   for (const Instruction& instruction : routine.code)

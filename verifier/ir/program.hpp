@@ -61,8 +61,10 @@ struct Routine {
   std::vector<StackRegion> regions{1};
   uint32_t stack_size = 0;
   std::vector<Parameter> parameters;
-  Dim3 cluster;
-  uint32_t max_threads = 1024;
+  // What a kernel demands of its launch.
+  std::optional<Dim3> block, cluster;
+  uint32_t max_threads = 1024, max_cluster_blocks = 16;
+  uint64_t static_shared = 0;
 };
 
 // Where a thread runs. Numbers are unique within an execution.

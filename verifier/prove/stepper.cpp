@@ -235,6 +235,7 @@ std::optional<Fault> Stepper::refusal(const Instruction& instruction, uint64_t p
   if (space == Space::Parameter && instruction.code == Opcode::Load) size = system_.launch.parameters.size();
   if (!size || !address::fits(pointer, instruction.access.size, *size) || pointer % instruction.access.alignment != 0)
     return Fault{{}, "this access may be invalid"};
+  if (!instruction.suits(space)) return Fault{{}, describe_wrong_space(instruction)};
   if (space != Space::Global) return std::nullopt;
   Instruction effect = instruction;
   if (effect.code == Opcode::Contribute) effect.code = Opcode::Store;

@@ -78,7 +78,12 @@ uint64_t Linker::variable(const Module& module, const Declaration& declared) {
   const bool shared = declared.space == "shared", dynamic = shared && declared.external;
   const std::string symbol(declared.name);
   const bool own = &module != &host_ && (is_anonymous(symbol) || is_user_ptx(module));
-  const auto [entry, fresh] = addresses_.try_emplace(dynamic ? " dynamic" : own ? " " + symbol : symbol);
+  // Shared variables of one name in different scopes are different variables.
+  const std::string key = dynamic  ? " dynamic"
+                          : shared ? std::to_string(uintptr_t(&declared))
+                          : own    ? " " + symbol
+                                   : symbol;
+  const auto [entry, fresh] = addresses_.try_emplace(key);
   if (!fresh) return named_here(entry->second);
   if (declared.external && !shared) throw Undecided(readable_name(symbol) + " is declared but defined in another file");
 
@@ -149,6 +154,19 @@ uint64_t Linker::argument_vector() {
   bytes.push_back('a');
   program_.globals.push_back({"argv", 18, Side::Host, bytes});
   return pointer;
+}
+
+// Cooperative groups always ask for it, but only tiles of several warps use it.
+uint64_t Linker::reserved_shared_memory() {
+  static const Declaration reserved{
+      .space = "shared", .name = "reserved", .type = {Type::Bits, 8}, .elements = 1024, .initial = {}};
+  return options_.device_file || mentions("multi_warp_tile") ? variable(device_, reserved) : 0;
+}
+
+bool Linker::mentions(std::string_view part) const {
+  return std::ranges::any_of(host_.functions, [&](const Function& function) {
+    return function.defined && function.name.find(part) != std::string_view::npos;
+  });
 }
 
 std::vector<std::pair<const Function*, uint64_t>> Linker::pointer_targets(const Module& module) {

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "verifier/ir/program.hpp"
+#include "verifier/ptx/example.hpp"
 #include "verifier/ptx/syntax.hpp"
 
 namespace warpproof::ptx {
@@ -20,6 +21,7 @@ struct LinkOptions {
   std::function<std::optional<SourceFile>(std::string_view path)> source;
   // If set, the device code is this file as the user wrote it, and sites point into it.
   std::optional<SourceFile> device_file;
+  std::optional<Example> example{};
 };
 
 class Linker {
@@ -29,9 +31,14 @@ class Linker {
 
   // The rest serves the lowering of routines.
   bool fuses() const { return options_.fuse; }
+  std::optional<Example> example() const { return options_.example; }
   uint64_t variable(const Module& module, const Declaration& declared);
   std::optional<uint64_t> symbol(const Module& module, std::string_view name);
   uint64_t argument_vector();
+  // Where the shared memory that the driver reserves in each block starts.
+  uint64_t reserved_shared_memory();
+  // Whether the source uses a function whose name has this part.
+  bool mentions(std::string_view part) const;
   // The functions whose address is used, with that address.
   std::vector<std::pair<const Function*, uint64_t>> pointer_targets(const Module& module);
   uint32_t predicate_routine(const Function& function);

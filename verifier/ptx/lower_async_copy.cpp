@@ -16,10 +16,30 @@ Value entry_at(Builder& ir, const Lowering::CopyQueue& queue, Value position) {
   return ir.add(queue.entries, ir.binary(Op::RemUnsigned, position, copy_queue_bytes));
 }
 
-Value read_source(Builder& ir, Value source, Value mask) {
+// Touches only the bytes under the mask.
+Value read_source(Builder& ir, Value source, Value mask, uint8_t alignment = 4) {
   const Value value = ir.copy(constant(0, 32));
-  ir.when(ir.nonzero(mask), [&] { ir.assign(value, ir.both(ir.load(source, word), mask)); });
+  ir.when(ir.equal(mask, ~0ULL),
+          [&] { ir.assign(value, ir.load(source, {.size = 4, .alignment = alignment, .global_only = true})); });
+  ir.when(ir.differ(mask, constant(~0ULL, 32)), [&] {
+    for (unsigned byte = 0; byte < 3; ++byte)
+      ir.when(ir.extract(mask, 8 * byte, 1), [&] {
+        const Value part =
+            ir.load(ir.add(source, byte), {.size = 1, .alignment = uint8_t(byte ? 1 : alignment), .global_only = true});
+        ir.assign(value, ir.either(value, ir.binary(Op::ShiftLeft, ir.resize(part, 32), 8ULL * byte)));
+      });
+  });
   return value;
+}
+
+// The last operand is the number of bytes to read, or a predicate that says to read none.
+Value bytes_to_read(Lowering& lowering, Decoded& instruction, Value size) {
+  if (instruction.size() <= 3) return size;
+  if (lowering.is_predicate(instruction[3]))
+    return lowering.ir.select(lowering.read(instruction[3], 1), constant(0, 32), size);
+  const Value stated = lowering.read(instruction[3], 32);
+  lowering.forbid(lowering.ir.less(size, stated), "the source size of a cp.async is larger than the copy");
+  return stated;
 }
 
 void issue(Lowering& lowering, Decoded& instruction) {
@@ -27,20 +47,19 @@ void issue(Lowering& lowering, Decoded& instruction) {
   const auto& queue = lowering.copy_queue();
   const uint64_t size = instruction[2].number;
   if (size != 4 && size != 8 && size != 16) throw NotSupported{};
-  if (instruction.take("L2::cache_hint") || instruction.size() > 4) throw NotSupported{};
   take_shared(instruction);
   instruction.ignore_cache_hints();
-  instruction.check_all_taken();
   const Value target = lowering.pointer(instruction[0], true), source = lowering.pointer(instruction[1], false);
-  const Value filled = instruction.size() > 3 ? lowering.read(instruction[3], 32) : constant(size, 32);
+  const Value filled = bytes_to_read(lowering, instruction, constant(size, 32));
   for (uint64_t offset = 0; offset < size; offset += 4) {
     ir.when(ir.equal(ir.sub(queue.tail, queue.head), copy_queue_bytes),
             [&] { lowering.unsupported("a thread has more than the limit of 512 bytes of cp.async in flight"); });
     const Value bytes = ir.sub(ir.maximum(filled, constant(offset, 32), false), constant(offset, 32));
     const Value mask = ir.invert(ir.binary(Op::ShiftLeft, constant(~0ULL, 32), ir.binary(Op::Mul, bytes, 8)));
     const Value entry = entry_at(ir, queue, queue.tail);
-    ir.store(ir.add(entry, value_field), read_source(ir, ir.add(source, offset), mask), word);
-    ir.store(ir.add(target, offset), lowering.undefined(32), {.size = 4, .alignment = uint8_t(offset ? 4 : size)});
+    const uint8_t alignment = offset ? 4 : size;
+    ir.store(ir.add(entry, value_field), read_source(ir, ir.add(source, offset), mask, alignment), word);
+    ir.store(ir.add(target, offset), lowering.undefined(32), {.size = 4, .alignment = alignment});
     ir.store(ir.add(entry, target_field), ir.add(target, offset), plain(8));
     ir.store(ir.add(entry, source_field), ir.add(source, offset), plain(8));
     ir.store(ir.add(entry, group_field), queue.group, plain(8));

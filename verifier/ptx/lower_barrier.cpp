@@ -7,8 +7,9 @@ namespace {
 
 void cluster_barrier(Lowering& lowering, Decoded& instruction) {
   const bool waits = instruction.require_one({"arrive", "wait"});
-  instruction.take("aligned");
-  const Access access = take_access(instruction, waits ? Order::Acquire : Order::Release, Scope::Cluster);
+  converge(lowering, instruction.take("aligned"));
+  const Access access = waits ? take_valid_access(instruction, {Order::Acquire}, Scope::Cluster)
+                              : take_valid_access(instruction, {Order::Release, Order::Relaxed}, Scope::Cluster);
   lowering.ir.emit(Opcode::Barrier, waits ? BarrierKind::ClusterWait : BarrierKind::ClusterArrive).access = access;
 }
 
@@ -25,7 +26,9 @@ void block_barrier(Lowering& lowering, Decoded& instruction) {
   Value predicate = reduces ? lowering.read(instruction[instruction.size() - 1], 1) : truth(false);
   const unsigned reduction = reduces ? instruction.require_one({"popc", "or", "and"}) : 0;
   if (reduction == 2) predicate = ir.invert(predicate);
-  Instruction& barrier = ir.emit(Opcode::Barrier, kind, {number, count, predicate}, 32);
+  if (kind == BarrierKind::Arrive) converge(lowering, aligned);
+  Instruction& barrier =
+      ir.emit(Opcode::Barrier, kind, {number, count, predicate, constant(reduces + reduction, 32)}, 32);
   barrier.access = {Order::AcquireRelease, Scope::Block};
   const Value trues = barrier.result;
   if (reduces)
@@ -36,7 +39,7 @@ void mbarrier_operation(Lowering& lowering, Decoded& instruction) {
   Builder& ir = lowering.ir;
   const bool shared = take_shared(instruction);
   const auto word_access = [&](Order order) {
-    Access access = take_access(instruction, order, Scope::Block);
+    Access access = take_valid_access(instruction, {order, Order::Relaxed}, Scope::Block);
     access.size = access.alignment = 8;
     return access;
   };
@@ -44,17 +47,29 @@ void mbarrier_operation(Lowering& lowering, Decoded& instruction) {
   const auto phase = [&](Value state) { return ir.extract(state, mbarrier::phase_shift, 1); };
   const unsigned mode = instruction.require_one({"init", "inval", "arrive", "arrive_drop", "test_wait", "try_wait"});
   const Value pointer = lowering.pointer(instruction[mode < 2 ? 0 : 1], shared);
-  if (mode < 2) {
-    const Value state =
-        mode == 0 ? ir.binary(Op::Mul, count(1), 1 + (1ULL << mbarrier::expected_shift)) : lowering.undefined(64);
-    ir.store(pointer, state, word_access(Order::Weak));
-  } else if (mode < 4) {
-    instruction.take("noComplete");
+  const bool arrives = mode == 2 || mode == 3;
+  lowering.forbid(ir.invert(in_space(ir, pointer, Space::Shared)), "an mbarrier must be in shared memory");
+  if (!arrives)
+    lowering.forbid(ir.invert(in_own_block(lowering, pointer)),
+                    "a thread can only arrive on the mbarrier of another block");
+  if (mode == 0) {
+    lowering.forbid(ir.invert(ir.less(ir.add(count(1), ~0ULL), constant(low_bits(mbarrier::count_bits), 64))),
+                    "an mbarrier's count must be from 1 to 2^20 - 1");
+    ir.store(pointer, ir.binary(Op::Mul, count(1), 1 + (1ULL << mbarrier::expected_shift)), word_access(Order::Weak));
+  } else if (mode == 1) {
+    ir.store(pointer, lowering.undefined(64), word_access(Order::Weak));
+  } else if (arrives) {
     const Update update = mode == 2 ? Update::MbarrierArrive : Update::MbarrierArriveAndDrop;
-    const Value old = ir.atomic(update, pointer, instruction.size() > 2 ? count(2) : constant(1, 64), {},
-                                word_access(Order::Release));
+    const Value arrivals = instruction.size() > 2 ? count(2) : constant(1, 64);
+    const Value old = ir.atomic(update, pointer, arrivals, {}, word_access(Order::Release));
+    const Value pending = ir.binary(Op::And, old, low_bits(mbarrier::count_bits));
+    lowering.forbid(ir.invert(ir.less(ir.add(arrivals, ~0ULL), pending)),
+                    "an arrival's count must be from 1 to the number that the mbarrier still expects");
+    if (instruction.take("noComplete"))
+      lowering.forbid(ir.equal(arrivals, pending), "an arrival marked .noComplete completes the phase");
     lowering.write(instruction[0], ir.binary(Op::And, old, 1ULL << mbarrier::phase_shift));
   } else {
+    if (mode == 5) instruction.ignore_operands();  // how long to suspend
     const Value awaited =
         instruction.take("parity") ? lowering.read(instruction[2], 1) : phase(lowering.read(instruction[2], 64));
     // Only a wait that succeeds acquires, so a relaxed look comes first.

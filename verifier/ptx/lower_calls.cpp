@@ -1,20 +1,23 @@
 // Calls: inlining, function pointers, and the functions that the IR knows itself.
 #include <algorithm>
+#include <utility>
 
 #include "verifier/ptx/lowering.hpp"
 #include "verifier/semantics/maths.hpp"
+#include "verifier/support/errors.hpp"
 
 namespace warpproof::ptx {
 
 namespace {
 
-// A recursive function is inlined while the routine stays small.
+// A recursive function is inlined until recursion has taken so much work.
 constexpr long max_recursion = 24;
-constexpr size_t max_size_for_recursion = 200'000, max_call_depth = 150;
+constexpr size_t max_work_for_recursion = 400'000, max_work = 4'000'000, max_call_depth = 150;
 
 // Names of RuntimeCall's values, in order.
-constexpr std::string_view runtime_calls[] = {"allocate", "release",          "side_of",      "bulk_copy",  "bulk_fill",
-                                              "launch",   "parameter_layout", "order_stream", "synchronize"};
+constexpr std::string_view runtime_calls[] = {"allocate",    "release", "side_of",          "bulk_copy",
+                                              "bulk_fill",   "launch",  "parameter_layout", "order_stream",
+                                              "synchronize", "format"};
 constexpr std::string_view intrinsic_prefix = "__warpproof_";
 
 }  // namespace
@@ -40,7 +43,8 @@ void Lowering::lower_call(Decoded& instruction) {
   }
   const Value called = read(instruction[target], 64);
   const Label done = ir.label();
-  for (const auto& candidate : linker_.pointer_targets(module_)) {
+  if (!pointer_targets_) pointer_targets_ = linker_.pointer_targets(module_);
+  for (const auto& candidate : *pointer_targets_) {
     const bool active = std::ranges::count(frames_, candidate.first, &Frame::function) > 1;
     if (!matches(*candidate.first) || active) continue;
     ir.when(ir.equal(called, candidate.second), [&] {
@@ -66,10 +70,17 @@ void Lowering::call(const Function& callee, const std::vector<Binding>& results,
   const std::string_view name = callee.name;
   if (!callee.defined) return unsupported(readable_name(name) + " has no definition here; paste it into this file");
   const long depth = std::ranges::count(frames_, &callee, &Frame::function);
+  const size_t recursive_work = recursive_work_ + (work() - recursion_start_.value_or(work()));
   if (frames_.size() > max_call_depth || depth > max_recursion ||
-      (depth > 0 && ir.routine().code.size() > max_size_for_recursion))
+      (depth > 0 && recursive_work > max_work_for_recursion))
     return unsupported("the recursion of " + readable_name(name) + " is too deep to inline; write it as a loop");
+  if (work() > max_work)
+    throw Undecided("with its calls inlined, " + ir.routine().name +
+                    " is over the limit of 4 million statements and operations");
+  const bool starts_recursion = depth > 0 && !recursion_start_;
+  if (starts_recursion) recursion_start_ = work();
   inline_body(callee, results, arguments);
+  if (starts_recursion) recursive_work_ += work() - std::exchange(recursion_start_, std::nullopt).value();
 }
 
 void Lowering::inline_body(const Function& callee, const std::vector<Binding>& results,
@@ -112,6 +123,11 @@ std::optional<Value> Lowering::intrinsic(const Function& callee, const std::vect
     if (role_ != Role::Host) unsupported("kernels that call the CUDA runtime or launch kernels are not supported");
     return runtime(RuntimeCall(found - runtime_calls));
   }
+  if (name.starts_with("mentions_")) return truth(linker_.mentions(name.substr(name.find('_') + 1)));
+  if (name.starts_with("property_") && arguments.size() == 4 &&
+      std::ranges::count(arguments, operands[0].width, &Value::width) == 4)
+    return property(operands[0], operands[1], {operands[2], operands[3]});
+  if (name == "other_property") return ir.emit(Opcode::Any, Input::Unknowable, {}, 32).result;
   if (name == "exit") return ir.emit(Opcode::Exit, 0, operands).result;
   if (name == "copy_word" || name == "copy_byte" || name == "set_word" || name == "set_byte") {
     const Access access{.size = uint8_t(name.ends_with("word") ? 4 : 1), .copies = true};

@@ -44,7 +44,7 @@ void set(Lowering& lowering, Decoded& instruction) {
   const auto combined = [&](Value value) {
     return logic ? ir.binary(Op(unsigned(Op::And) + *logic), value, lowering.read(instruction[3], 1)) : value;
   };
-  const Value holds = combined(compared);
+  const Value holds = ir.copy(combined(compared));
   if (!to_predicate) {
     const Type target = instruction.type();
     const uint64_t yes = target.is_float() ? layout_of(target.format).one() : ~0ULL;

@@ -58,6 +58,20 @@ Value Lowering::cluster_rank() {
   return linear(ir, per_cluster(*this, Op::RemUnsigned, Special::BlockX), axes(*this, Special::ClusterSizeX));
 }
 
+// An example's clock leaps by odd steps, or crawls by even ones.
+Value Lowering::clock() {
+  const auto example = linker_.example();
+  if (!example || !example->clocks) return ir.emit(Opcode::Any, Input::Unknowable, {}, 64).result;
+  ir.assign(time_, ir.add(time_, example->gpu == 0 ? (1ULL << 28) + 1 : 2));
+  return ir.copy(time_);
+}
+
+// What differs between GPUs or between runs, and never leaves its bounds.
+Value Lowering::property(Value low, Value high, std::array<Value, 2> examples) {
+  if (const auto example = linker_.example()) return examples[example->gpu];
+  return ir.emit(Opcode::Any, Input::Unknowable, {low, high}, low.width).result;
+}
+
 std::optional<Value> Lowering::special_register(std::string_view name) {
   if (name == "WARP_SZ") return constant(32, 32);
   if (!name.starts_with('%')) return std::nullopt;
@@ -72,13 +86,14 @@ std::optional<Value> Lowering::special_register(std::string_view name) {
     return ir.binary(Op::Mul, size[0], ir.binary(Op::Mul, size[1], size[2]));
   }
   if (name == "%dynamic_smem_size") return special(Special::DynamicSharedBytes);
-  // Cooperative groups keep scratch space there, which only tiles of several warps use.
-  if (name.starts_with("%reserved_smem_offset_")) return constant(0, 32);
+  if (name == "%reserved_smem_offset_1") return constant(linker_.reserved_shared_memory(), 32);
   if (name == "%envreg1") return ir.extract(special(Special::GridWorkspace), 32, 32);
   if (name == "%envreg2") return ir.extract(special(Special::GridWorkspace), 0, 32);
-  if (name == "%clock" || name == "%clock64" || name == "%globaltimer" || name == "%smid" || name == "%warpid")
-    return ir.emit(Opcode::Any, Input::Unknowable, {}, 64).result;
-  return std::nullopt;
+  if (name == "%clock" || name == "%clock64" || name == "%globaltimer") return clock();
+  if (name != "%smid" && name != "%warpid") return std::nullopt;
+  const Value slot = name == "%smid" ? ir.binary(Op::And, special(Special::BlockX), 63)
+                                     : ir.binary(Op::ShiftRightUnsigned, thread_in_block(), 5);
+  return property(constant(0, 32), constant(UINT16_MAX, 32), {slot, ir.add(slot, 1)});
 }
 
 }  // namespace warpproof::ptx

@@ -5,6 +5,9 @@ namespace warpproof::ptx {
 
 namespace {
 
+// Lanes meet only at instructions with the same qualifiers, which a Collective's last operand numbers.
+constexpr unsigned unaligned_barrier = 64, first_aligned_barrier = 65;
+
 class Collective {
  public:
   Collective(Lowering& lowering, Decoded& instruction)
@@ -15,7 +18,7 @@ class Collective {
   }
 
   void shuffle() {
-    const unsigned mode = instruction_.require_one({"up", "down", "bfly", "idx"});
+    const unsigned mode = qualifiers_ = instruction_.require_one({"up", "down", "bfly", "idx"});
     const Value lane = lowering_.lane(), b = ir_.binary(Op::And, word(2), 31);
     const Value segment = ir_.resize(ir_.extract(word(3), 8, 5), 32), first = ir_.both(lane, segment);
     const auto in_segment = [&](Value index) { return ir_.either(first, ir_.both(index, ir_.invert(segment))); };
@@ -27,7 +30,7 @@ class Collective {
   }
 
   void vote() {
-    const unsigned mode = instruction_.require_one({"ballot", "any", "all", "uni"});
+    const unsigned mode = qualifiers_ = instruction_.require_one({"ballot", "any", "all", "uni"});
     const Value predicate = lowering_.read(instruction_[1], 1);
     const auto nobody = [&](Value says) { return ir_.equal(exchange(WarpKind::Ballot, says), 0); };
     if (mode == 0) return write(exchange(WarpKind::Ballot, predicate));
@@ -38,6 +41,7 @@ class Collective {
 
   void match() {
     const bool all = instruction_.require_one({"any", "all"});
+    qualifiers_ = instruction_.type().width / 2 + all;
     const Value peers = exchange(WarpKind::Match, lowering_.read(instruction_[1], instruction_.type()));
     if (!all) return write(peers);
     const Value agreed = ir_.equal(peers, exchange(WarpKind::Ballot, truth(true)));
@@ -46,13 +50,14 @@ class Collective {
 
   void reduce() {
     if (instruction_.type().is_float()) throw NotSupported{};
-    write(exchange(WarpKind::Reduce, word(1), constant(uint64_t(take_update(instruction_)), 32)));
+    qualifiers_ = unsigned(take_update(instruction_));
+    write(exchange(WarpKind::Reduce, word(1), constant(qualifiers_, 32)));
   }
 
  private:
   Value word(size_t index) { return lowering_.read(instruction_[index], 32); }
   Value exchange(WarpKind kind, Value value, Value extra = {}) {
-    return ir_.emit(Opcode::Collective, kind, {members_, value, extra}, 32).result;
+    return ir_.emit(Opcode::Collective, kind, {members_, value, extra, constant(qualifiers_, 32)}, 32).result;
   }
   void write(Value result, Value predicate = truth(true)) {
     const Operand& target = instruction_[0];
@@ -64,9 +69,16 @@ class Collective {
   Builder& ir_;
   Decoded& instruction_;
   Value members_;
+  unsigned qualifiers_ = 0;
 };
 
 }  // namespace
+
+void converge(Lowering& lowering, bool aligned) {
+  Builder& ir = lowering.ir;
+  const uint64_t qualifiers = aligned ? first_aligned_barrier + ir.routine().code.size() : unaligned_barrier;
+  ir.emit(Opcode::Collective, WarpKind::Ballot, {constant(~0ULL, 32), truth(false), {}, constant(qualifiers, 32)});
+}
 
 bool lower_warp(Lowering& lowering, Decoded& instruction) {
   const std::string_view opcode = instruction.opcode;

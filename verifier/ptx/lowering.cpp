@@ -13,6 +13,8 @@ namespace warpproof::ptx {
 namespace {
 
 constexpr uint64_t max_region_bytes = 16 << 20;
+// How the stand-ins in kernels/host say that no verdict can be given.
+constexpr std::string_view refusal_prefix = ".pragma \"unknown: ";
 
 bool in_family(std::string_view name, const Declaration& family) {
   if (!name.starts_with(family.name)) return false;
@@ -29,6 +31,9 @@ Routine lower(Linker& linker, const Module& module, const Function& function, Ro
   for (const auto& [directive, extent] : function.extents) {
     const Dim3 size{extent[0], extent[1], extent[2]};
     if (directive == "reqnctapercluster") routine.cluster = size;
+    if (directive == "reqntid") routine.block = size;
+    if (directive == "maxclusterrank") routine.max_cluster_blocks = std::min(routine.max_cluster_blocks, size.x);
+    if (directive == "blocksareclusters") throw Undecided(routine.name + ": .blocksareclusters is not supported");
     if (directive == "reqntid" || directive == "maxntid") routine.max_threads = std::min<uint64_t>(1024, size.count());
   }
   Lowering(linker, module, routine, role).lower_entry(function);
@@ -42,10 +47,17 @@ Lowering::Lowering(Linker& linker, const Module& module, Routine& routine, Role 
   for (unsigned which = 0; which <= unsigned(Special::GridWorkspace); ++which)
     specials_.push_back(
         ir.emit(Opcode::Identify, which, {}, Special(which) == Special::GridWorkspace ? 64 : 32).result);
-  if (role == Role::Kernel && module.text->find("cp.async") != std::string::npos) {
+  if (linker.example()) time_ = ir.copy(constant(0, 64));
+  if (role == Role::Kernel && module_has("cp.async")) {
     const auto counter = [&] { return ir.copy(constant(0, 64)); };
     copy_queue_ = {new_region(copy_queue_bytes), counter(), counter(), counter()};
   }
+}
+
+bool Lowering::module_has(std::string_view text) {
+  const auto [entry, fresh] = module_has_.try_emplace(text);
+  if (fresh) entry->second = module_.text->find(text) != std::string::npos;
+  return entry->second;
 }
 
 void Lowering::lower_entry(const Function& function) {
@@ -68,6 +80,7 @@ void Lowering::lower_entry(const Function& function) {
   inline_body(function, results, arguments);
   const Value status = results.empty() ? constant(0, 32) : ir.load(results[0].value, plain(4));
   ir.emit(Opcode::Exit, 0, {status});
+  for (const uint32_t index : shared_variables_) ir.routine().static_shared += linker_.program().shared[index].size;
   ir.finish();
 }
 
@@ -92,9 +105,10 @@ void Lowering::declare(const Declaration& declared) {
   } else if (declared.space == "reg") {
     if (declared.elements == 1 && declared.type.width <= 64)
       names.bindings[declared.name] = {ir.fresh(declared.type.total_width())};
-  } else if (declared.space == "local" || declared.space == "param") {
+  } else if (declared.space == "local") {
+    names.bindings[declared.name] = {lay_out_local(declared), uint32_t(declared.size())};
+  } else if (declared.space == "param") {
     names.bindings[declared.name] = {new_region(declared.size()), uint32_t(declared.size())};
-    if (declared.space == "local") frame.regions.push_back(top_region_);
   } else {
     names.bindings[declared.name] = {constant(linker_.variable(module_, declared), 64)};
   }
@@ -103,6 +117,7 @@ void Lowering::declare(const Declaration& declared) {
 void Lowering::lower_block(const std::vector<Statement>& body) {
   Names& names = frames_.back().scopes.emplace_back();
   const uint32_t outer_region = top_region_;
+  statements_ += body.size();
   for (const Statement& statement : body)
     if (statement.kind == Statement::Label) names.labels.try_emplace(statement.name, ir.label());
   for (const Statement& statement : body) {
@@ -110,6 +125,7 @@ void Lowering::lower_block(const std::vector<Statement>& body) {
     if (statement.kind == Statement::Instruction) lower_guarded(statement);
     if (statement.kind == Statement::Label) ir.place(names.labels.at(statement.name));
     if (statement.kind == Statement::Block) lower_block(statement.body);
+    if (statement.kind == Statement::Directive) note_directive(statement.text);
     for (const Declaration& declared : statement.declarations) declare(declared);
   }
   top_region_ = outer_region;
@@ -120,13 +136,26 @@ void Lowering::unsupported(const std::string& message) {
   ir.emit(Opcode::Fail, Failure::Unsupported, {constant(linker_.message(message), 32)});
 }
 
+void Lowering::note_directive(std::string_view text) {
+  if (!text.starts_with(refusal_prefix)) return;
+  text.remove_prefix(refusal_prefix.size());
+  unsupported(std::string(text.substr(0, text.find('"'))));
+}
+
+void Lowering::forbid(Value condition, const std::string& message) {
+  ir.when(condition, [&] { ir.emit(Opcode::Fail, Failure::Undefined, {constant(linker_.message(message), 32)}); });
+}
+
 void Lowering::lower_guarded(const Statement& statement) {
+  const auto known = refusals_.find(&statement);
+  if (known != refusals_.end() && !statement.guard) return unsupported(known->second);
   const Label skip = ir.label();
   size_t start = ir.routine().code.size();
   try {
     Decoded instruction(statement);
     const Value enabled = statement.guard ? read(*statement.guard, 1) : truth(true);
     if (instruction.opcode == "bra") return ir.jump(label(instruction[0]), enabled);
+    if (enabled.is(1) && lower_frame_address(statement)) return ir.place(skip);
     ir.jump(skip, ir.invert(enabled));
     start = ir.routine().code.size();
     const auto families = {lower_memory,     lower_bits,    lower_float, lower_integer,   lower_comparison,
@@ -137,15 +166,16 @@ void Lowering::lower_guarded(const Statement& statement) {
     instruction.check_all_taken();
   } catch (const NotSupported& problem) {
     ir.routine().code.resize(start);
-    unsupported("the instruction " + std::string(statement.name) + " is not supported" +
-                (problem.reason.empty() ? "" : ": " + problem.reason));
+    unsupported(refusals_[&statement] = "the instruction " + std::string(statement.name) + " is not supported" +
+                                        (problem.reason.empty() ? "" : ": " + problem.reason));
   }
   ir.place(skip);
 }
 
 bool Lowering::lower_control(Decoded& instruction) {
   const std::string_view opcode = instruction.opcode;
-  instruction.take("uni");
+  if (opcode == "ret" || opcode == "call") instruction.take("uni");
+  if (opcode == "call" || opcode == "nanosleep") instruction.ignore_operands();
   if (opcode == "ret") ir.jump(frames_.back().end);
   else if (opcode == "call") lower_call(instruction);
   else if (opcode == "exit") ir.emit(Opcode::Exit, 0, {constant(0, 32)});
@@ -173,14 +203,20 @@ std::optional<Lowering::Binding> Lowering::lookup(std::string_view name) {
 }
 
 Lowering::Binding Lowering::binding(const Operand& operand) {
-  if (const auto found = lookup(operand.name)) return *found;
-  throw NotSupported{std::string(operand.text) + " is not a known register or variable"};
+  const auto found = lookup(operand.name);
+  if (!found) throw NotSupported{std::string(operand.text) + " is not a known register or variable"};
+  const uint32_t object = address::object(found->value.bits);
+  if (address::space(found->value.bits) == Space::Shared && object < linker_.program().shared.size())
+    shared_variables_.insert(object);
+  return *found;
 }
 
 Value Lowering::read(const Operand& operand, Type type) {
   const unsigned width = type.total_width();
   if (operand.kind == Operand::Vector && operand.parts.size() == 1) return read(operand.parts[0], type);
   if (operand.kind > Operand::Double) throw NotSupported{"unexpected operand " + std::string(operand.text)};
+  if (operand.kind == Operand::Integer && operand.number != 0 && type.is_float())
+    throw NotSupported{"an integer stands for a float"};
   if (operand.kind != Operand::Name) return constant(immediate(operand, type), width);
   const Value value = ir.add(ir.resize(binding(operand).value, width), operand.number);
   return operand.negated ? ir.invert(value) : value;
@@ -197,6 +233,7 @@ void Lowering::write(const Operand& operand, Value value, bool is_signed) {
 
 Value Lowering::pointer(const Operand& address, bool shared) {
   if (address.kind != Operand::Address || !address.parts.empty()) throw NotSupported{"expected an address"};
+  if (const auto variable = in_frame(address.name, address.number)) return *variable;
   const Value base = address.name.empty() ? constant(0, 64) : binding(address).value;
   if (!shared) return ir.add(ir.resize(base, 64), address.number);
   return ir.add(ir.resize(ir.add(ir.resize(base, 32), address.number), 64), address::tag(Space::Shared));

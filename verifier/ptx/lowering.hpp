@@ -5,6 +5,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
+#include <set>
 
 #include "verifier/ir/builder.hpp"
 #include "verifier/ptx/linker.hpp"
@@ -23,7 +24,7 @@ struct NotSupported {
   std::string reason{};
 };
 
-// One instruction. Lowering must account for every modifier, so none is ignored by accident.
+// One instruction. Lowering must account for every modifier, type and operand, so none is ignored by accident.
 class Decoded {
  public:
   explicit Decoded(const Statement& statement);
@@ -35,16 +36,20 @@ class Decoded {
   std::optional<unsigned> take_one(std::initializer_list<std::string_view> choices);
   unsigned require_one(std::initializer_list<std::string_view> choices);
   void ignore_cache_hints();
+  void ignore_operands() { operands_read_ = size_; }
+  void check_modifiers_taken() const;
   void check_all_taken() const;
 
   Type type(unsigned index = 0) const;
-  size_t size() const { return statement_.operands.size(); }
+  size_t size() const { return size_; }
   const Operand& operator[](size_t index) const;
 
  private:
   const Statement& statement_;
   std::vector<std::string_view> modifiers_;
   std::vector<Type> types_;
+  size_t size_;
+  mutable size_t types_read_ = 1, operands_read_ = 0;
 };
 
 class Lowering {
@@ -59,6 +64,12 @@ class Lowering {
   // Extends to the register's width.
   void write(const Operand& operand, Value value, bool is_signed = false);
   Value pointer(const Operand& address, bool shared);
+  // The variable of an unoptimised frame that is at this offset from a stack pointer.
+  std::optional<Value> in_frame(std::string_view base, uint64_t offset) const;
+  bool is_predicate(const Operand& operand) {
+    return operand.kind == Operand::Name && binding(operand).value.width == 1;
+  }
+  bool module_has(std::string_view text);
   Value special(Special which) const { return specials_[unsigned(which)]; }
   Value lane();
   Value cluster_rank();
@@ -66,6 +77,8 @@ class Lowering {
   Value new_region(uint64_t size);
   Value carry();
   void unsupported(const std::string& message);
+  // A fault, in the cases that PTX gives no meaning.
+  void forbid(Value condition, const std::string& message);
 
   // The factors of a product that may be fused into the addition that uses `operand`.
   void note_product(const Operand& operand, Value a, Value b);
@@ -91,6 +104,7 @@ class Lowering {
     Label end;
     std::deque<Names> scopes{};
     std::vector<uint32_t> regions{};
+    std::map<uint64_t, Value> variables{};  // by their offsets from %SP, in an unoptimised frame
     boost::unordered_flat_map<std::string_view, std::pair<Value, Value>> products{};
   };
 
@@ -99,15 +113,23 @@ class Lowering {
   void declare(const Declaration& declared);
   void lower_guarded(const Statement& statement);
   bool lower_control(Decoded& instruction);
+  void note_directive(std::string_view text);
   std::optional<Binding> lookup(std::string_view name);
   Binding binding(const Operand& operand);
   Label label(const Operand& operand);
 
+  // lower_frame.cpp
+  Value lay_out_local(const Declaration& declared);
+  bool lower_frame_address(const Statement& statement);
+
   // lower_special.cpp
   std::optional<Value> special_register(std::string_view name);
   Value thread_in_block();
+  Value clock();
+  Value property(Value low, Value high, std::array<Value, 2> examples);
 
   // lower_calls.cpp
+  size_t work() { return statements_ + ir.routine().code.size(); }
   void lower_call(Decoded& instruction);
   void call(const Function& callee, const std::vector<Binding>& results, const std::vector<Binding>& arguments);
   void inline_body(const Function& callee, const std::vector<Binding>& results, const std::vector<Binding>& arguments);
@@ -120,7 +142,15 @@ class Lowering {
   std::deque<Frame> frames_;
   std::vector<Value> specials_;
   uint32_t top_region_ = 0;
-  Value carry_;
+  size_t statements_ = 0;
+  size_t recursive_work_ = 0;  // done within recursive calls that have ended
+  std::optional<size_t> recursion_start_;
+  // Inlining meets a statement many times, and throwing is slow.
+  boost::unordered_flat_map<const Statement*, std::string> refusals_;
+  std::optional<std::vector<std::pair<const Function*, uint64_t>>> pointer_targets_;
+  Value carry_, time_;
+  std::set<uint32_t> shared_variables_;
+  std::map<std::string_view, bool> module_has_;
   CopyQueue copy_queue_;
 };
 
@@ -137,6 +167,12 @@ bool lower_async_copy(Lowering& lowering, Decoded& instruction);
 
 // Shared by several families.
 Access take_access(Decoded& instruction, Order order, Scope scope);
+// Allows only what ptxas does. The first of `orders` is the default.
+Access take_valid_access(Decoded& instruction, std::initializer_list<Order> orders, Scope scope);
+Value in_space(Builder& ir, Value pointer, Space space);
+Value in_own_block(Lowering& lowering, Value pointer);
+// Waits for the rest of the warp, and orders no memory.
+void converge(Lowering& lowering, bool aligned);
 bool take_shared(Decoded& instruction);
 Update take_update(Decoded& instruction);
 Value saturate(Algebra& algebra, Value value, Format format);

@@ -1,4 +1,5 @@
 // Reads PTX text into the syntax tree. Instructions are not interpreted here.
+#include <algorithm>
 #include <bit>
 #include <charconv>
 
@@ -35,7 +36,7 @@ class Parser {
       module_.version = in_.word("a version");
     } else if (in_.accept_word(".target")) {
       module_.target = in_.word("a target");
-      while (in_.accept(",")) in_.word("a target option");
+      while (in_.accept(",")) module_.debug |= in_.word("a target option") == "debug";
     } else if (in_.accept_word(".address_size")) {
       if (in_.integer() != 64) in_.fail("only .address_size 64 is supported");
     } else if (in_.accept_word(".file")) {
@@ -43,12 +44,35 @@ class Parser {
       module_.files[index] = escaped_string();
       while (in_.accept(",")) in_.integer();
     } else if (in_.accept_word(".section")) {
-      in_.take_until("}");
+      note_frame_offsets(in_.take_until("}"));
       in_.expect("}");
     } else if (in_.accept_word(".pragma")) {
       skip_statement();
     } else {
       definition();
+    }
+  }
+
+  // In DWARF, a local variable's place is the address of its frame, DW_OP_plus_uconst, and an offset in LEB128.
+  void note_frame_offsets(std::string_view section) {
+    constexpr std::string_view address = ".b64 __local_depot", next_byte = "\n.b8 ";
+    constexpr unsigned plus_constant = 35;
+    const auto byte = [&] {
+      unsigned value = 0;
+      const size_t separator = section.starts_with(',') ? 1 : section.starts_with(next_byte) ? next_byte.size() : 0;
+      if (separator == 0) return value;
+      section = {std::from_chars(section.begin() + separator, section.end(), value).ptr, section.end()};
+      return value;
+    };
+    for (size_t at = 0; (at = section.find(address)) != std::string_view::npos;) {
+      section.remove_prefix(at + address.find('_'));
+      const std::string_view frame = section.substr(0, section.find('\n'));
+      section.remove_prefix(frame.size());
+      if (byte() != plus_constant) continue;
+      uint32_t offset = 0;
+      for (unsigned shift = 0, last = 0x80; last & 0x80 && shift < 32; shift += 7)
+        offset |= ((last = byte()) & 0x7f) << shift;
+      module_.frame_offsets.emplace(frame, offset);
     }
   }
 
@@ -195,13 +219,20 @@ class Parser {
       declared.family = in_.integer();
       in_.expect(">");
     }
+    bool sized = true;
     for (; in_.accept("["); in_.expect("]")) {
       const uint64_t count = in_.at_number() ? in_.integer() : 0;
-      if (count > max_elements || (declared.elements *= count) > max_elements)
+      sized &= count > 0;
+      if (count > max_elements || (declared.elements *= std::max<uint64_t>(count, 1)) > max_elements)
         in_.fail("this array is larger than the limit of 2^31 elements");
     }
-    if (in_.accept("=")) flatten(operand(), declared.initial);
-    if (declared.elements == 0) declared.elements = declared.initial.size();
+    Operand initial = in_.accept("=") ? operand() : Operand{Operand::Vector};
+    const uint64_t rows = initial.parts.size();
+    const bool nested = std::ranges::count(initial.parts, Operand::Vector, &Operand::kind) > 0;
+    flatten(std::move(initial), declared.initial);
+    if (!sized) declared.elements = nested ? rows * declared.elements : declared.initial.size();
+    if (nested && declared.initial.size() != declared.elements)
+      in_.fail("a nested initialiser must list every element");
     return declared;
   }
 

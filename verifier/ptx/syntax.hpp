@@ -86,6 +86,9 @@ struct Function {
 struct Module {
   std::shared_ptr<const std::string> text;  // what the views point into
   std::string_view version, target;
+  bool debug = false;  // the compiler did not optimise it
+                       // For each stack frame, where the debugging information says that variables start.
+  std::multimap<std::string_view, uint32_t> frame_offsets;
   std::vector<Statement> variables;
   std::vector<Function> functions;
   std::map<std::string_view, size_t> function_index;

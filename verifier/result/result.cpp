@@ -127,8 +127,14 @@ Finding describe_race(const Witness& witness, uint32_t first, uint32_t second, c
 
 std::string describe_failure(const Program& program, Failure failure, uint64_t message) {
   if (failure == Failure::Trap) return "the kernel traps";
+  if (failure == Failure::Undefined) return program.messages[message];
   const std::string expression = program.literal(message);
   return expression.empty() ? "an assertion fails" : "assertion `" + expression + "` fails";
+}
+
+std::string describe_wrong_space(const Instruction& access) {
+  return access.access.global_only ? "this instruction can reach only global memory"
+                                   : "an atomic cannot act on a local variable";
 }
 
 std::string side_violation(Side side, bool by_host, const Instruction& access) {

@@ -61,6 +61,7 @@ struct Finding {
   // The program that `places` and `witness` refer to, if not the result's.
   std::shared_ptr<const Program> program{};
   bool accepted = false;  // it is listed, but violates nothing
+  bool guessed = false;   // it follows a branch on a clock or on the kind of GPU, which may never go that way
 };
 
 struct Outcome {
@@ -124,6 +125,8 @@ std::string show_update(const std::string& location, const std::string& before, 
 // The finding for two accesses that race.
 Finding describe_race(const Witness& witness, uint32_t first, uint32_t second, const std::string& location);
 std::string describe_failure(const Program& program, Failure failure, uint64_t message);
+// For an access that does not suit the space of its address.
+std::string describe_wrong_space(const Instruction& access);
 // Why `side` memory must not be used so, or "".
 std::string side_violation(Side side, bool by_host, const Instruction& access);
 Outcome litmus_outcome(const Program& program, const std::vector<uint64_t>& observed);

@@ -79,6 +79,8 @@ bool ThreadUnfolder::permitted(Path& path, const Instruction& instruction, uint6
     return refuse(FindingKind::Misaligned, "this access is misaligned");
   if (address::space(pointer) == Space::HostStack && phase_)
     return refuse(FindingKind::WrongSide, "a kernel cannot reach the host's stack");
+  if (phase_ && !instruction.suits(address::space(pointer)))
+    return refuse(FindingKind::WrongSide, describe_wrong_space(instruction));
   if (instruction.access.completes_copy)
     return halt(path, hits, Stop::Doubt, {}, "the Z3 engine does not model cp.async"), false;
   if (address::space(pointer) == Space::Shared && address::rank(pointer) != 0)

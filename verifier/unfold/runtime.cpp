@@ -19,6 +19,8 @@ Value ThreadUnfolder::runtime_call(Path& path, const Instruction& instruction) {
   };
   const Program& program = context_.task.program;
   Value result = constant(0, 64);
+  if (call == RuntimeCall::Format || (call == RuntimeCall::Print && !instruction.result.known()))
+    return halt(path, truth(true), Stop::Doubt, {}, "the Z3 engine does not format text"), result;
   if (call == RuntimeCall::Print || call == RuntimeCall::BulkCopy || call == RuntimeCall::BulkFill) return result;
   if (phase_)
     return halt(path, truth(true), Stop::Doubt, {}, "the Z3 engine does not model malloc and free in kernels"), result;

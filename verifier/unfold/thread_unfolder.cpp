@@ -225,6 +225,7 @@ void ThreadUnfolder::execute(Path& path, const Instruction& instruction) {
       context_.out.inputs.push_back({terms_.both(path.guard, context_.progress), result, thread_, site_,
                                      instruction.kind<Input>() == Input::Float,
                                      instruction.kind<Input>() == Input::Unknowable});
+      if (!operand(1).is(0)) result = terms_.minimum(terms_.maximum(result, operand(0), false), operand(1), false);
       break;
     case Opcode::Undefined: result = context_.undefined(instruction.result.width); break;
     case Opcode::Maths:
