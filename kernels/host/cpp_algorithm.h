@@ -156,7 +156,7 @@ constexpr bool __surely_equal(const T& a, const T& b) {
       is_arithmetic_v<T> || requires { a.first == b.first && a.second == b.second && a == b; } ||
       requires { a.size() == b.size() && a == b; })
     return a == b;
-  else return memcmp(&a, &b, sizeof a) == 0;
+  else return __has_unique_object_representations(T) && memcmp(&a, &b, sizeof a) == 0;
 }
 // Shell sort, which needs no recursion.
 template <class It, class Less = less<>>

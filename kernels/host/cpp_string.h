@@ -66,4 +66,4 @@ struct __warpproof_never_caught {
   operator T&() const;
 };
 #define try if (__warpproof_try())
-#define catch(declaration) else if (declaration = __warpproof_never_caught{}; false)
+#define catch(...) else if (__VA_ARGS__ = __warpproof_never_caught{}; false)

@@ -96,20 +96,27 @@ constexpr pair<A, B> make_pair(A a, B b) {
   return {a, b};
 }
 
-#define WARPPROOF_FUNCTOR(name, Result, sign)                                          \
-  template <class T = void>                                                            \
-  struct name {                                                                        \
-    constexpr Result operator()(const T& a, const T& b) const { return a sign b; }     \
-  };                                                                                   \
-  template <>                                                                          \
-  struct name<void> {                                                                  \
-    constexpr auto operator()(const auto& a, const auto& b) const { return a sign b; } \
-  };
-WARPPROOF_FUNCTOR(less, bool, <)
-WARPPROOF_FUNCTOR(greater, bool, >)
-WARPPROOF_FUNCTOR(plus, T, +)
-WARPPROOF_FUNCTOR(multiplies, T, *)
-#undef WARPPROOF_FUNCTOR
+template <class T, class From>
+constexpr decltype(auto) __as(const From& value) {
+  if constexpr (is_same_v<T, void> || is_same_v<T, From>) return value;
+  else return T(value);
+}
+template <class T = void>
+struct less {
+  constexpr bool operator()(const auto& a, const auto& b) const { return __as<T>(a) < __as<T>(b); }
+};
+template <class T = void>
+struct greater {
+  constexpr bool operator()(const auto& a, const auto& b) const { return __as<T>(a) > __as<T>(b); }
+};
+template <class T = void>
+struct plus {
+  constexpr auto operator()(const auto& a, const auto& b) const { return __as<T>(__as<T>(a) + __as<T>(b)); }
+};
+template <class T = void>
+struct multiplies {
+  constexpr auto operator()(const auto& a, const auto& b) const { return __as<T>(__as<T>(a) * __as<T>(b)); }
+};
 
 template <class T, size_t n>
 constexpr T* begin(T (&items)[n]) {

@@ -20,6 +20,10 @@ int main() {
   assert(std::binary_search(numbers.begin(), numbers.end(), 2) && std::reduce(numbers.begin(), numbers.end()) == 9);
   assert("n=" + std::to_string(-120) == "n=-120");
 
+  assert(std::accumulate(distinct.begin(), distinct.end(), 0.5, std::plus<int>()) == 6);
+  const float terms[] = {1e8f, 0, -1e8f, 1};
+  assert(std::reduce(terms, terms + 4) == 0 && std::accumulate(terms, terms + 4, 0.0f) == 1);
+
   std::mt19937 generator;
   assert(rand() == 1804289383 && generator() == 3499211612);
   assert(std::uniform_int_distribution<int>(1, 100)(generator) == 14);
