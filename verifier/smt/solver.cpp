@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
 
+#include "verifier/smt/alarm.hpp"
 #include "verifier/smt/translation.hpp"
 
 namespace warpproof::smt {
@@ -161,6 +162,7 @@ std::optional<Valuation> Solver::propose(const std::vector<Value>& goals, const 
     if (incremental) assumed.push_back(state.selector(goal));
     else state.solver.add(state.expression(goal));
   state.limit_time(deadline);
+  const Alarm alarm(state.context, deadline);
   const z3::check_result answer = state.solver.check(assumed);
   if (answer == z3::unknown) {
     const std::string reason = state.solver.reason_unknown();

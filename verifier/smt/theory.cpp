@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "verifier/smt/alarm.hpp"
 #include "verifier/smt/translation.hpp"
 
 namespace warpproof::smt {
@@ -109,6 +110,7 @@ struct Theory::State {
     do {
       deadline.check();
       context.set("timeout", int(std::min(deadline.remaining(), 1e6) * 1000) + 1);
+      const Alarm alarm(context, deadline);
       const z3::check_result answer = solver.check(assumed);
       if (answer == z3::unsat) return false;
       if (answer == z3::unknown) {
