@@ -1,5 +1,6 @@
 // A stand-in for libcuda.so.1, which test_run.py builds. It has two GPUs, on which every instance of
 // a litmus test observes zeros. A test that observes three values traps, and one with four hangs.
+#include <elf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -42,7 +43,8 @@ int cuDeviceGetAttribute(int* value, int which) {
 int cuModuleLoadDataEx(void*, const char* image) {
   const bool is_machine_code = image[0] == '\177';
   if (!std::getenv("FAKE_CUDA_12")) return 0;
-  return (is_machine_code ? image[8] < 8 : std::strstr(image, ".version 8.0\n") != nullptr) ? 0 : 222;
+  if (is_machine_code) return image[EI_ABIVERSION] < 8 ? 0 : 200;
+  return std::strstr(image, ".version 8.0\n") && !std::strstr(image, "used_bytes_mask") ? 0 : 222;
 }
 
 int cuLaunchKernelEx(const void*, const void*, void**, void** extra) {

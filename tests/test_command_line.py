@@ -35,6 +35,15 @@ int main() {
 # Takes NVRTC hours, and ever more memory.
 BOMB = "".join(f"#define A{level + 1} A{level} A{level}\n" for level in range(32))
 BOMB += "#define A0 x++;\nint main() { int x = 0; A32 }"
+# Takes Z3 minutes to turn into bits.
+WIDE = """#include <warpproof.cuh>
+__global__ void k() {
+  auto x = warpproof::any<unsigned long long>(), y = warpproof::any<unsigned long long>();
+  for (int i = 0; i < 400; ++i) x = x * y % (y | 3) + x / (y ^ i | 1), y = y * y + x;
+  assert(x != 12345);
+}
+int main() { k<<<4, 1>>>(); }
+"""
 # Keeps Z3 in one query.
 FACTORING = """#include <warpproof.cuh>
 int main() {
@@ -315,6 +324,12 @@ class EndingEarly(InFolder):
                 # The pipe closes only when NVRTC's process has ended too.
                 rest = [json.loads(line) for line in process.stdout]
                 self.assertEqual(["interrupted" in one["reason"] for one in rest], [True, True])
+
+    def test_a_time_out_that_comes_while_z3_takes_in_a_query_is_not_lost(self):
+        command = [BINARY, "prove", self.write("wide.cu", WIDE), "--timeout", "2", "--memory", "2GB"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+        self.assertEqual(done.returncode, 3)
+        self.assertNotIn("memory ran out", done.stdout)
 
     def test_a_crash_of_nvrtc_costs_one_test(self):
         files = [self.write("b.cu", BOMB), self.write("c.cu", COUNTER)]

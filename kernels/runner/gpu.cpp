@@ -23,7 +23,11 @@ std::string for_driver(std::string image, int driver_version) {
   const size_t at = image.starts_with("\177ELF") ? std::string::npos : image.find(directive);
   if (at == std::string::npos) return image;
   const size_t start = at + directive.size(), length = image.find('\n', start) - start;
-  if (strverscmp(image.substr(start, length).c_str(), newest.c_str()) > 0) image.replace(start, length, newest);
+  if (strverscmp(image.substr(start, length).c_str(), newest.c_str()) <= 0) return image;
+  image.replace(start, length, newest);
+  // This hint, which needs PTX 8.3, is all that is new in what NVRTC 13 makes of plain code.
+  for (size_t hint = 0; (hint = image.find(".pragma \"used_bytes_mask", hint)) != std::string::npos;)
+    image.erase(hint, image.find(';', hint) + 1 - hint);
   return image;
 }
 

@@ -67,7 +67,8 @@ uint32_t Batch::capacity() const {
       1, std::min(batch_bytes / each, lies_along_x(launch.shape) ? max_grid_x / grid.x : max_grid_z / grid.z));
 }
 
-Instances::Instances(Gpu& gpu, const Batch& batch, uint32_t count)
+Instances::Instances(Gpu& gpu, const std::string& module, const std::string& bookkeeping, const Batch& batch,
+                     uint32_t count)
     : gpu_(gpu), image_bytes_(batch.image.writable_bytes) {
   const LaunchShape& shape = batch.launch.shape;
   const auto setup =
@@ -102,7 +103,10 @@ Instances::Instances(Gpu& gpu, const Batch& batch, uint32_t count)
   records_ = setup->records;
 
   const size_t used = offsetof(device::Setup, object) + setup->objects * sizeof(device::Placed);
-  gpu.write(gpu.variable("__warpproof_setup"), bytes_of(*setup).substr(0, used));
+  for (const std::string* image : {&module, &bookkeeping}) {
+    gpu.use(*image);
+    gpu.write(gpu.variable("__warpproof_setup"), bytes_of(*setup).substr(0, used));
+  }
   gpu.write(setup->initial, batch.image.bytes);
   gpu.write(setup->script, {reinterpret_cast<const char*>(batch.script.data()), batch.script.size_bytes()});
   gpu.clear(buffer, setup->junk - buffer);
@@ -111,7 +115,9 @@ Instances::Instances(Gpu& gpu, const Batch& batch, uint32_t count)
   (lies_along_x(shape) ? running.grid.x : running.grid.z) *= count;
   const std::vector<uint8_t>& parameters = batch.launch.parameters;
   gpu.launch("__warpproof_reset", helping);
+  gpu.use(module);
   gpu.launch(batch.kernel, running, std::string(parameters.begin(), parameters.end()));
+  gpu.use(bookkeeping);
   gpu.launch("__warpproof_digest", helping);
   gpu.launch("__warpproof_count", helping);
   endings = gpu.read(setup->endings);

@@ -22,7 +22,7 @@ struct Image {
 struct Batch {
   const Image& image;
   const explore::HostRun::Launch& launch;
-  const std::string& kernel;  // its name, in the module that the GPU is using
+  const std::string& kernel;  // its name
   bool has_claims = false;
   std::span<const device::Cue> script{};
   uint64_t seed = 0;
@@ -35,7 +35,8 @@ struct Batch {
 // Valid until the GPU is given other work.
 class Instances {
  public:
-  Instances(Gpu& gpu, const Batch& batch, uint32_t count);
+  // `module` holds the rewritten kernel.
+  Instances(Gpu& gpu, const std::string& module, const std::string& bookkeeping, const Batch& batch, uint32_t count);
 
   // Each count's example is the number of an instance. The keys of `stops` end in a device::Stop.
   std::vector<Gpu::Count> endings, stops;

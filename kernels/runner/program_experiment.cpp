@@ -60,7 +60,8 @@ class ProgramExperiment final : public Experiment {
         symbols_(program_, optimised),
         seed_(preparation.seed),
         timeout_(preparation.options.timeout),
-        has_claims_(program_.has(Opcode::Contribute)) {
+        has_claims_(program_.has(Opcode::Contribute)),
+        bookkeeping_(bookkeeping_module(preparation.architecture)) {
     const ptx::Module& module = preparation.subject.source->optimised_module();
     const bool is_own_ptx = preparation.subject.file.ends_with(".ptx");
     for (const Routine& routine : program_.routines)
@@ -97,9 +98,10 @@ class ProgramExperiment final : public Experiment {
 
   std::vector<SourceFile> code() const override {
     std::vector<SourceFile> files;
-    files.reserve(modules_.size());
+    files.reserve(modules_.size() + 1);
     for (const auto& [key, text] : modules_)
       files.push_back({fmt::format(".{}.{}.ptx", files.size() / 2, key.second ? "gated" : "natural"), text});
+    files.push_back({".bookkeeping.ptx", bookkeeping_});
     return files;
   }
 
@@ -190,13 +192,14 @@ class ProgramExperiment final : public Experiment {
     const auto module = modules_.find({kernel_of(node), schedule_ != Schedule::Natural});
     if (module == modules_.end()) throw Undecided("the optimised build lacks a kernel that main() launches");
     const double before_loading = clock_.elapsed();
+    gpu_->use(bookkeeping_);
     gpu_->use(module->second);
     const double start = clock_.elapsed();
     loading_ += start - before_loading;
     Pace& pace = pace_of(node);
     const Batch batch{node.image,          node.launch.value(),  kernel_of(node), has_claims_,
                       choose_script(node), device::mix(++seed_), pace.patience};
-    const Instances instances(*gpu_, batch, count);
+    const Instances instances(*gpu_, module->second, bookkeeping_, batch, count);
     pace.adapt(count, clock_.elapsed() - start,
                !instances.endings.empty() || !std::ranges::all_of(instances.stops, [](const Gpu::Count& stop) {
                  return Stop(stop.key) <= Stop::Discarded;
@@ -282,6 +285,7 @@ class ProgramExperiment final : public Experiment {
   uint64_t seed_;
   double timeout_;
   bool has_claims_;
+  std::string bookkeeping_;
   std::map<std::pair<std::string, bool>, std::string> modules_;  // by kernel, and whether gated
   std::vector<std::pair<std::shared_ptr<const Program>, std::shared_ptr<const Witness>>> counterexamples_;
   std::vector<Schedule> schedules_{Schedule::Natural};

@@ -108,6 +108,18 @@ class Closure {
   std::vector<const Function*> needed_;
 };
 
+// A module's opening, with those of the runner's own functions that it needs.
+std::string print_support(const ptx::Module& support, const Closure& needed, std::string_view target) {
+  std::string opening = fmt::format(".version {}\n.target {}\n.address_size 64\n\n", support.version, target);
+  for (const Statement& statement : support.variables) opening += fmt::format("{}\n", statement.text);
+  const auto body = [](const Function& function) {
+    std::string text;
+    for (const Statement& statement : function.body) text += fmt::format("  {}\n", statement.text);
+    return text;
+  };
+  return opening + needed.print(body) + "\n";
+}
+
 class Rewriter {
  public:
   explicit Rewriter(const Rewriting& rewriting)
@@ -125,17 +137,8 @@ class Rewriter {
     Closure functions(module_);
     functions.need(kernel);
     const std::string rewritten = functions.print([&](const Function& function) { return body_of(function); });
-    for (const Function& function : support_.functions)
-      if (function.is_kernel) helpers_.need(function);
-    for (const Statement& statement : support_.variables) variables += fmt::format("{}\n", statement.text);
-    const std::string helpers = helpers_.print([](const Function& function) {
-      std::string text;
-      for (const Statement& statement : function.body) text += fmt::format("  {}\n", statement.text);
-      return text;
-    });
     const bool specific = module_.target == fmt::format("sm_{}a", rewriting_.architecture);
-    return fmt::format(".version {}\n.target {}\n.address_size 64\n\n{}\n{}\n{}", support_.version,
-                       specific ? module_.target : support_.target, variables, helpers, rewritten);
+    return print_support(support_, helpers_, specific ? module_.target : support_.target) + variables + rewritten;
   }
 
  private:
@@ -398,6 +401,14 @@ Symbols::Symbols(const Program& written, const Program& optimised) {
     }
   }
   std::ranges::reverse(extras);
+}
+
+std::string bookkeeping_module(unsigned architecture) {
+  const ptx::Module& module = support(architecture);
+  Closure kernels(module);
+  for (const Function& function : module.functions)
+    if (function.is_kernel) kernels.need(function);
+  return print_support(module, kernels, module.target);
 }
 
 std::string rewrite_kernel(const Function& kernel, const Rewriting& rewriting) {

@@ -26,4 +26,8 @@ struct Rewriting {
 // A whole module, with kernels/device/program.cuh. Throws Undecided for what cannot be contained.
 std::string rewrite_kernel(const ptx::Function& kernel, const Rewriting& rewriting);
 
+// The kernels that run before and after a rewritten one. The driver takes as long to assemble them
+// as it does a small kernel, so all programs share them.
+std::string bookkeeping_module(unsigned architecture);
+
 }  // namespace warpproof::runner

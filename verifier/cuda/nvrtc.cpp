@@ -83,7 +83,7 @@ std::string with_advice(std::string log) {
       {"cannot open source file",
        "a missing header of your own needs -I; docs/cuda.md lists the standard headers that can be read"},
       {"dynamic initialization is not supported", "move the variable into main(), or give it a constant initialiser"},
-      {"exception", "exceptions cannot be read; use assert() or exit()"},
+      {"exception", "include <stdexcept> before any try or throw"},
       {"namespace \"std\" has no member", "docs/cuda.md lists the parts of the standard library that can be read"},
       {"invalid value for --gpu-architecture",
        "this NVRTC does not know the GPU; set WARPPROOF_NVRTC to another libnvrtc.so"},
