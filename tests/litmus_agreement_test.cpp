@@ -31,12 +31,13 @@ struct Rival {
 };
 
 // Each seed takes the next model, and every third is a C test.
-void hold_to_explorer(uint64_t count, bool loops, const std::vector<Rival>& rivals) {
+void hold_to_explorer(uint64_t count, testing::RandomLitmus kind, const std::vector<Rival>& rivals) {
   const std::vector<std::string> models = cat::built_in_models();
   const auto [first, last] = testing::seeds(count);
   uint64_t compared = 0;
   for (uint64_t seed = first; seed <= last; ++seed) {
-    const std::string text = testing::random_litmus(seed, {.c_dialect = seed % 3 == 0, .loops = loops});
+    kind.c_dialect = seed % 3 == 0;
+    const std::string text = testing::random_litmus(seed, kind);
     const std::string model = seed % 7 < 2 ? std::string("ptx") : models[seed % models.size()];
     const Subject subject = Subject::read({"random.litmus", text});
     const auto expected = answer(subject, model, Engine::Explore, true);
@@ -50,19 +51,23 @@ void hold_to_explorer(uint64_t count, bool loops, const std::vector<Rival>& riva
   }
   if (std::getenv("WARPPROOF_SEEDS")) WARN(compared << " tests compared");
   // An engine that gave up on everything would agree with anything.
-  CHECK(compared * 10 >= (last - first + 1) * (loops ? 7 : 9));
+  CHECK(compared * 10 >= (last - first + 1) * (kind.loops ? 7 : 9));
 }
 
 }  // namespace
 
 TEST_CASE("Z3 and the explorer agree on random litmus tests") {
-  hold_to_explorer(315, false, {{Engine::Z3, true}, {Engine::Z3, false}, {Engine::Z3, true}});
+  hold_to_explorer(315, {}, {{Engine::Z3, true}, {Engine::Z3, false}, {Engine::Z3, true}});
 }
 
 TEST_CASE("Z3 and the explorer agree on random litmus tests with loops") {
-  hold_to_explorer(210, true, {{Engine::Z3, true}, {Engine::Explore, false}});
+  hold_to_explorer(210, {.loops = true}, {{Engine::Z3, true}, {Engine::Explore, false}});
+}
+
+TEST_CASE("Z3 and the explorer agree on random crowds of like threads") {
+  hold_to_explorer(42, {.loops = true, .crowd = true}, {{Engine::Z3, true}});
 }
 
 TEST_CASE("reductions change no answer about random litmus tests") {
-  hold_to_explorer(2100, false, {{Engine::Explore, false}});
+  hold_to_explorer(2100, {}, {{Engine::Explore, false}});
 }

@@ -11,7 +11,7 @@ namespace warpproof::testing {
 namespace {
 
 // With more, a few tests would take most of the time.
-constexpr unsigned max_writes = 5;
+constexpr unsigned max_writes = 5, crowd_size = 4;
 
 // Each random choice is its own statement, since the order of evaluating arguments varies.
 class Generator {
@@ -19,16 +19,19 @@ class Generator {
   Generator(uint64_t seed, RandomLitmus kind) : random_(seed), kind_(kind) {}
 
   std::string test() {
-    const unsigned threads = 2 + below(5) / 3 + below(12) / 11;
+    const unsigned threads = kind_.crowd ? crowd_size + below(2) : 2 + below(5) / 3 + below(12) / 11;
     locations_ = 1 + below(4) / 2 + below(3) / 2;
     // Tests in which every access is strong and in scope take the engines' fast paths.
     all_strong_ = below(2);
     with_barriers_ = !kind_.c_dialect && below(6) == 0;
     with_proxies_ = !kind_.c_dialect && !all_strong_ && below(8) == 0;
     std::vector<std::vector<std::string>> columns;
+    const std::mt19937_64 at_start = random_;
     for (thread_ = 0; thread_ < threads; ++thread_) {
+      if (kind_.crowd && thread_ < crowd_size) random_ = at_start, writes_ = max_writes - 1;
+      else if (kind_.crowd) --writes_;
       // A copy of the last thread, with neither one observed, is open to symmetry.
-      if (thread_ == 1 && below(6) == 0) {
+      if (thread_ == 1 && !kind_.crowd && below(6) == 0) {
         observed_.clear();
         lines_[0] = heading();
         writes_ *= 2;
@@ -69,9 +72,10 @@ class Generator {
   }
 
   std::string heading() {
-    const unsigned block = below(3);
+    const unsigned block = kind_.crowd ? thread_ * below(2) : below(3);
     const unsigned gpu = !all_strong_ && below(8) == 0;
-    const std::string place = fmt::format("P{}@cta {},cluster {},gpu {}", thread_, block, block / 2, gpu);
+    const std::string place =
+        fmt::format("P{}@cta {},cluster {},gpu {}", thread_, block, kind_.crowd ? block : block / 2, gpu);
     return kind_.c_dialect ? place + " (atomic_int* x, atomic_int* y, atomic_int* z) {" : place;
   }
 
@@ -79,7 +83,9 @@ class Generator {
   std::string new_register() { return fmt::format("r{}", registers_++); }
   std::string old_register() { return fmt::format("r{}", below(registers_)); }
   std::string operand() {
-    return registers_ && below(3) == 0 ? old_register() : std::to_string(below(8) ? 1 + below(2) : 0);
+    if (registers_ && below(3) == 0) return old_register();
+    const unsigned number = below(8) ? 1 + below(2) : 0;
+    return std::to_string(kind_.crowd ? (number + thread_ * below(2)) % 3 : number);
   }
   bool weak() { return !all_strong_ && below(3) == 0; }
 

@@ -9,6 +9,7 @@ namespace warpproof::testing {
 struct RandomLitmus {
   bool c_dialect = false;  // else PTX
   bool loops = false;
+  bool crowd = false;  // four threads that differ only in their constants, and perhaps one more
 };
 
 // The test observes every register and location.

@@ -35,6 +35,8 @@ class Engine final : public Finder {
         unfolding_(unfolding),
         terms_(unfolding.terms),
         solver_(terms_, float_mode(unfolding)),
+        seating_(unfolding, solver_, task.options.reductions && (symmetric || task.program.litmus),
+                 task.options.reductions && !has_rounding_),
         bounds_(unfolding.graph) {
     const uint32_t size = bounds_.events.size();
     bounds_.certain.reset(size);
@@ -42,9 +44,11 @@ class Engine final : public Finder {
     for (uint32_t event = 0; event < size; ++event)
       if (happens(event).is(1)) bounds_.certain.add(event, event);
     for (const Unfolding::Meeting& meeting : unfolding.meetings)
-      offer(Choice::Barrier, meeting.from, meeting.to, meeting.condition);
-    if (task.model.uses(Choice::TrueDependency))
-      bounds_.possible[unsigned(Choice::TrueDependency)] = unfolding.possible_dependencies();
+      offer(Choice::Barrier, meeting.from, meeting.to, seating_.seated(meeting.condition));
+    if (task.model.uses(Choice::TrueDependency)) {
+      dependencies_ = unfolding.possible_dependencies();
+      bounds_.possible[unsigned(Choice::TrueDependency)] = seating_.of_any_occupant(dependencies_);
+    }
     for (uint32_t id = 1; id < terms_.size(); ++id)
       if (const Terms::Node& node = terms_[named(id, 1)]; node.is_variable())
         variables_.push_back(named(id, node.operation.width));
@@ -52,10 +56,10 @@ class Engine final : public Finder {
     if (task.model.uses(Choice::FenceOrder)) choose_fence_order();
     for (const Unfolding::Final& final : unfolding.finals) choose_final(final);
     for (Timeline& timeline : timelines_) timeline.carry_values(task.options.reductions && unfolding.inputs.empty());
-    if (task.options.reductions && (symmetric || task.program.litmus)) break_symmetry();
-    solver_.require(unfolding.assumed);
+    break_symmetry();
+    solver_.require(seating_.seated(unfolding.assumed));
     encoder_ = std::make_unique<RelationEncoder>(
-        task, unfolding, bounds_, solver_,
+        task, unfolding, seating_, bounds_, solver_,
         [this](Choice choice, uint32_t from, uint32_t to) { return edge(choice, from, to); },
         [this](uint32_t atomic, uint32_t read) {
           Timeline& timeline = timeline_of(atomic);
@@ -84,8 +88,10 @@ class Engine final : public Finder {
   Value reads_undefined() override { return reads_undefined_; }
 
  private:
-  std::optional<Execution> find_all(const std::vector<Value>& goals) {
+  std::optional<Execution> find_all(std::vector<Value> goals) {
+    for (Value& goal : goals) goal = seating_.seated(goal);
     while (auto values = solver_.propose(goals, task_.deadline)) {
+      seating_.complete(*values);
       Execution execution = decode(std::move(*values));
       if (!refine(execution) && !refine_values(execution.values)) return execution;
     }
@@ -112,8 +118,8 @@ class Engine final : public Finder {
     }
   }
 
-  Value happens(uint32_t event) const { return unfolding_.details[event].guard; }
-  Value value(uint32_t event) const { return unfolding_.details[event].value; }
+  Value happens(uint32_t event) const { return seating_.details()[event].guard; }
+  Value value(uint32_t event) const { return seating_.details()[event].value; }
 
   void offer(Choice choice, uint32_t from, uint32_t to, Value holds) {
     if (holds.is(0)) return;
@@ -130,7 +136,7 @@ class Engine final : public Finder {
   Timeline& timeline_of(uint32_t access) { return timelines_[bounds_.events[access].location]; }
 
   Value edge(Choice choice, uint32_t from, uint32_t to) {
-    if (choice == Choice::TrueDependency) return unfolding_.true_dependency(from, to);
+    if (choice == Choice::TrueDependency) return seating_.true_dependency(from, to);
     if (choice == Choice::ReadsFrom) return timeline_of(to).reads_from(from, to);
     if (choice != Choice::Coherence) return chosen(choice, from, to);
     return terms_.both(timeline_of(to).before(from, to), ordered(from, to));
@@ -166,7 +172,7 @@ class Engine final : public Finder {
       const Unfolding::Location& location = unfolding_.locations[timelines_.size()];
       const auto sequential = task_.options.reductions ? guarantees.sequential(events) : std::vector<uint32_t>{};
 
-      Timeline& timeline = timelines_.emplace_back(unfolding_, solver_, task_.deadline, events, sequential);
+      Timeline& timeline = timelines_.emplace_back(unfolding_, seating_, solver_, task_.deadline, events, sequential);
       for (const uint32_t write : location.writes) allow_edges(timeline, write, events);
       if (sequential.empty() && !task_.model.total_coherence)
         let_writes_race({location.writes.begin() + 1, location.writes.end()});
@@ -234,7 +240,7 @@ class Engine final : public Finder {
 
   // Interchangeable threads can be numbered in the order of their first writes.
   void break_symmetry() {
-    for (const auto& [first, end] : unfolding_.interchangeable) {
+    for (const auto& [first, end] : seating_.interchangeable()) {
       uint32_t thread = first, earlier = no_event;
       for (uint32_t event = 0; event < bounds_.events.size() && thread < end; ++event) {
         if (bounds_.events[event].kind != EventKind::Write || bounds_.events[event].thread != thread) continue;
@@ -252,19 +258,23 @@ class Engine final : public Finder {
     Execution execution{unfolding_.graph, std::move(values)};
     Graph& graph = execution.graph;
     derive_relations(unfolding_, execution.values, {}, graph);
-    const auto both_present = [&](uint32_t a, uint32_t b) { return graph.present.has(a) && graph.present.has(b); };
+    const std::vector<uint32_t> real = seating_.real_events(execution.values);
+    const auto both_present = [&](uint32_t a, uint32_t b) {
+      return graph.present.has(real[a]) && graph.present.has(real[b]);
+    };
     for (const auto& [pair, holds] : choices_[unsigned(Choice::FenceOrder)])
       if (both_present(pair.first, pair.second) && execution.values(holds))
-        graph[Choice::FenceOrder].add(pair.first, pair.second);
+        graph[Choice::FenceOrder].add(real[pair.first], real[pair.second]);
     std::vector<uint32_t> times(graph.events.size());
     for (uint32_t event = 0; event < times.size(); ++event)
       if (graph.events[event].is_access()) times[event] = timeline_of(event).time_of(event, execution.values);
     bounds_.possible[unsigned(Choice::ReadsFrom)].for_each([&](uint32_t write, uint32_t read) {
-      if (both_present(write, read) && times[write] == times[read]) graph[Choice::ReadsFrom].add(write, read);
+      if (both_present(write, read) && times[write] == times[read])
+        graph[Choice::ReadsFrom].add(real[write], real[read]);
     });
     bounds_.possible[unsigned(Choice::Coherence)].for_each([&](uint32_t a, uint32_t b) {
       if (both_present(a, b) && times[a] < times[b] && execution.values(ordered(a, b)))
-        graph[Choice::Coherence].add(a, b);
+        graph[Choice::Coherence].add(real[a], real[b]);
     });
     return execution;
   }
@@ -291,7 +301,7 @@ class Engine final : public Finder {
   // True dependencies are costly to work out, so their axioms come last.
   bool refine(Execution& execution) {
     if (encode_broken_axioms(execution.graph, false)) return true;
-    derive_relations(unfolding_, execution.values, bounds_.possible[unsigned(Choice::TrueDependency)], execution.graph);
+    derive_relations(unfolding_, execution.values, dependencies_, execution.graph);
     return encode_broken_axioms(execution.graph, true);
   }
 
@@ -339,9 +349,11 @@ class Engine final : public Finder {
   Unfolding& unfolding_;
   Terms& terms_;
   Solver solver_;
-  Graph bounds_;
   bool has_rounding_ = has_rounding(terms_);
-  std::vector<Value> variables_;  // the unfolding's own
+  Seating seating_;
+  Graph bounds_;
+  Relation dependencies_;         // that the threads may have
+  std::vector<Value> variables_;  // the unfolding's and the seating's
   std::array<boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Value>, choice_count> choices_;
   std::deque<Timeline> timelines_;  // by location
   boost::unordered_flat_map<std::pair<uint32_t, uint32_t>, Value> may_race_;

@@ -6,10 +6,11 @@ namespace warpproof::smt {
 
 using cat::Node;
 
-RelationEncoder::RelationEncoder(const Task& task, Unfolding& unfolding, const Graph& bounds, Solver& solver,
-                                 Choices choices, Chains chains)
+RelationEncoder::RelationEncoder(const Task& task, Unfolding& unfolding, const Seating& seating, const Graph& bounds,
+                                 Solver& solver, Choices choices, Chains chains)
     : task_(task),
       unfolding_(unfolding),
+      details_(seating.details()),
       terms_(unfolding.terms),
       bounds_(task.model, bounds),
       solver_(solver),
@@ -76,7 +77,7 @@ bool RelationEncoder::is_chain_step(cat::NodeId id, uint32_t location) {
 }
 
 RelationEncoder::Matrix RelationEncoder::matrix(cat::NodeId node) {
-  Matrix entries(unfolding_.details.size());
+  Matrix entries(details_.size());
   bounds_.value(node, Upper).for_each([&](uint32_t from, uint32_t to) {
     if (const Value holds = edge(node, from, to); !holds.is(0)) entries[from][to] = holds;
   });

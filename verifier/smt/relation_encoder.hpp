@@ -2,7 +2,7 @@
 // whether it is related given that both events happen, so what the program fixes stays constant.
 #pragma once
 
-#include "verifier/smt/solver.hpp"
+#include "verifier/smt/seating.hpp"
 #include "verifier/unfold/execution.hpp"
 
 namespace warpproof::smt {
@@ -14,8 +14,8 @@ class RelationEncoder {
   using Chains = std::function<std::optional<Value>(uint32_t, uint32_t)>;
 
   // `bounds` is the graph of every event that may happen, with every choice open.
-  RelationEncoder(const Task& task, Unfolding& unfolding, const Graph& bounds, Solver& solver, Choices choices,
-                  Chains chains);
+  RelationEncoder(const Task& task, Unfolding& unfolding, const Seating& seating, const Graph& bounds, Solver& solver,
+                  Choices choices, Chains chains);
 
   // The ways in which the axiom's relation can fail its test.
   std::vector<Value> failures(const cat::Axiom& axiom);
@@ -25,7 +25,7 @@ class RelationEncoder {
 
   Value edge(cat::NodeId node, uint32_t from, uint32_t to);
   Value derive(cat::NodeId id, uint32_t from, uint32_t to);
-  Value happens(uint32_t event) const { return unfolding_.details[event].guard; }
+  Value happens(uint32_t event) const { return details_[event].guard; }
   bool is_chain_step(cat::NodeId id, uint32_t location);
   Matrix matrix(cat::NodeId node);
   const Matrix& closure(cat::NodeId node);
@@ -33,6 +33,7 @@ class RelationEncoder {
 
   const Task& task_;
   Unfolding& unfolding_;
+  const std::vector<Unfolding::Details>& details_;
   Terms& terms_;
   cat::Evaluator bounds_;
   Solver& solver_;

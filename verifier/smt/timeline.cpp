@@ -6,12 +6,13 @@
 namespace warpproof::smt {
 
 namespace {
-constexpr unsigned first_code_bits = 3, most_code_bits = 6;
+constexpr unsigned first_code_bits = 4, most_code_bits = 6;
 }
 
-Timeline::Timeline(Unfolding& unfolding, Solver& solver, const Deadline& deadline, std::vector<uint32_t> accesses,
-                   std::vector<uint32_t> sequential)
+Timeline::Timeline(Unfolding& unfolding, const Seating& seating, Solver& solver, const Deadline& deadline,
+                   std::vector<uint32_t> accesses, std::vector<uint32_t> sequential)
     : unfolding_(unfolding),
+      details_(seating.details()),
       terms_(unfolding.terms),
       solver_(solver),
       deadline_(deadline),
@@ -159,7 +160,48 @@ bool Timeline::collect_constants() {
   return closed;
 }
 
+// If every write is a sum of constants and of what its thread read earlier in this history, each can
+// raise the largest value only so far. The solver then need not carry the high bits along.
+void Timeline::limit_widths() {
+  constexpr uint64_t too_large = 1U << 31;
+  std::map<uint32_t, uint32_t> reader;  // of each variable
+  for (const uint32_t read : accesses_) {
+    if (is_write(read)) continue;
+    if (!is_sequential(read)) return;
+    reader[value(read).id] = unfolding_.graph.events[read].thread;
+  }
+  const auto largest = [&](uint32_t write, uint64_t largest_read) {
+    std::map<uint32_t, uint64_t> known;
+    const auto of = [&](Value term) { return std::min(term.known() ? term.bits : known.at(term.id), too_large); };
+    terms_.walk(
+        value(write), [&](Value term) { return known.contains(term.id); },
+        [&](Value term) {
+          const auto& [a, b, c] = terms_[term].operands;
+          const bool was_read = reader.contains(term.id) && reader[term.id] == unfolding_.graph.events[write].thread;
+          known[term.id] = was_read                      ? largest_read
+                           : terms_.is(term, Op::Add)    ? of(a) + of(b)
+                           : terms_.is(term, Op::Select) ? std::max(of(b), of(c))
+                                                         : too_large;
+        });
+    return of(value(write));
+  };
+  uint64_t limit = largest(accesses_[0], 0);
+  const auto raise = [&](uint64_t largest_read) {
+    deadline_.check();
+    for (const uint32_t write : writes_) limit = std::max(limit, largest(write, largest_read));
+  };
+  raise(0);
+  for (const uint32_t write : writes_)
+    if (limit < too_large && largest(write, too_large / 2) > too_large / 2) raise(limit);
+  if (limit >= too_large / 2) return;
+  const unsigned bits = std::bit_width(limit);
+  for (const uint32_t read : accesses_)
+    if (const unsigned width = value(read).width; !is_write(read) && bits < width)
+      solver_.require(terms_.equal(terms_.extract(value(read), bits, width - bits), 0));
+}
+
 void Timeline::carry_values(bool coded) {
+  if (coded) limit_widths();
   const bool closed = collect_constants();
   // One code is left for every other value.
   const unsigned bits = std::max<unsigned>(closed ? 1 : first_code_bits, std::bit_width(coded_.size()));
@@ -211,7 +253,7 @@ Value Timeline::reads_from(uint32_t write, uint32_t read) {
     solver_.require_any({other, by(write, int(time)), terms_.invert(by(read, int(time)))});
     solver_.require_any({edge, terms_.invert(at(write, time)), terms_.invert(at(read, time))});
   }
-  solver_.require_any({other, terms_.equal(unfolding_.details[write].value, unfolding_.details[read].value)});
+  solver_.require_any({other, terms_.equal(details_[write].value, details_[read].value)});
   return edge;
 }
 

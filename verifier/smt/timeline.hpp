@@ -10,16 +10,15 @@
 
 #include <functional>
 
-#include "verifier/smt/solver.hpp"
-#include "verifier/unfold/unfolding.hpp"
+#include "verifier/smt/seating.hpp"
 
 namespace warpproof::smt {
 
 class Timeline {
  public:
   // `accesses` starts with the initial write. `sequential` is as cat::Guarantees gives it.
-  Timeline(Unfolding& unfolding, Solver& solver, const Deadline& deadline, std::vector<uint32_t> accesses,
-           std::vector<uint32_t> sequential);
+  Timeline(Unfolding& unfolding, const Seating& seating, Solver& solver, const Deadline& deadline,
+           std::vector<uint32_t> accesses, std::vector<uint32_t> sequential);
 
   bool is_sequential(uint32_t event) const { return std::ranges::binary_search(sequential_, event); }
   // Whether the program's own order settles that `a` comes first.
@@ -53,7 +52,7 @@ class Timeline {
   // Entry t holds if the event's time is t or less.
   using Clock = std::vector<Value>;
 
-  Value happens(uint32_t event) const { return unfolding_.details[event].guard; }
+  Value happens(uint32_t event) const { return details_[event].guard; }
   bool is_write(uint32_t event) const { return unfolding_.graph.events[event].kind == EventKind::Write; }
   Value by(uint32_t event, int time) const { return time < 0 ? truth(false) : clocks_.at(event)[time]; }
   Value at(uint32_t event, uint32_t time);
@@ -64,9 +63,11 @@ class Timeline {
   void carry_codes(unsigned bits);
   void define_code(size_t code);
   bool collect_constants();
-  Value value(uint32_t event) const { return unfolding_.details[event].value; }
+  void limit_widths();
+  Value value(uint32_t event) const { return details_[event].value; }
 
   Unfolding& unfolding_;
+  const std::vector<Unfolding::Details>& details_;
   Terms& terms_;
   Solver& solver_;
   const Deadline& deadline_;

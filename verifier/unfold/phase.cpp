@@ -1,6 +1,7 @@
 // Unfolds the threads that run together, and says how they end.
 #include <fmt/format.h>
 
+#include "verifier/unfold/likeness.hpp"
 #include "verifier/unfold/unfolder.hpp"
 
 namespace warpproof::unfolder {
@@ -138,23 +139,15 @@ bool threads_are_alike(const Routine& kernel) {
 
 bool same_code(const Routine& a, const Routine& b) {
   return std::ranges::equal(a.code, b.code, [](const Instruction& x, const Instruction& y) {
-    const auto ordering = [](const Access& access) {
-      return std::tuple(access.order, access.scope, access.proxy, access.alias, access.failure, access.reduction);
-    };
     return x.code == y.code && x.operation == y.operation && x.detail == y.detail && x.result == y.result &&
-           x.operands == y.operands && ordering(x.access) == ordering(y.access);
+           x.operands == y.operands && order_alike(x.access, y.access);
   });
 }
 
 // Whether exchanging thread `a` and the next changes nothing that the test or a model can tell.
 bool can_swap_with_next(const Program& program, uint32_t a) {
   const Litmus& litmus = program.litmus.value();
-  for (uint32_t other = 0; other < litmus.threads.size(); ++other)
-    if (other != a && other != a + 1 &&
-        litmus.threads[other].shared_with(litmus.threads[a]) !=
-            litmus.threads[other].shared_with(litmus.threads[a + 1]))
-      return false;
-  return same_code(program.routines[a], program.routines[a + 1]) &&
+  return placed_like_next(litmus.threads, a) && same_code(program.routines[a], program.routines[a + 1]) &&
          std::ranges::none_of(litmus.observed, [&](const Observed& observed) {
            return observed.thread == a || observed.thread == a + 1;
          });
