@@ -1,10 +1,12 @@
 #include "verifier/enumerate/enumerator.hpp"
 
 #include <boost/unordered/unordered_flat_set.hpp>
+#include <span>
 #include <utility>
 
 #include "verifier/enumerate/forced_order.hpp"
 #include "verifier/enumerate/order_search.hpp"
+#include "verifier/enumerate/sharing.hpp"
 
 namespace warpproof {
 
@@ -12,8 +14,10 @@ namespace {
 
 constexpr uint32_t undecided = ~0U, absent = ~1U;
 constexpr size_t max_terms = 20'000;
+// Keeps the numbers of branches small, also where reads have only one source.
+constexpr size_t max_branch_depth = 12;
 // Asking the model about part of an execution pays only if this many executions extend it.
-constexpr size_t worth_pruning = 32;
+constexpr size_t worth_pruning = 32, many_extensions = worth_pruning * worth_pruning;
 
 // A graph with what it takes to judge it.
 struct View {
@@ -36,7 +40,6 @@ class Enumerator final : public Finder {
         whole_(task.model, unfolding.graph, [this] { step(); }),
         budget_(budget),
         values_(terms_) {
-    if (terms_.size() > max_terms) throw Undecided("the test is too large to enumerate");
     if (task.model.uses(Choice::TrueDependency)) dependencies_ = unfolding.possible_dependencies();
     accesses_.resize(unfolding.locations.size());
     for (uint32_t event = 0; event < graph_.events.size(); ++event) {
@@ -52,7 +55,7 @@ class Enumerator final : public Finder {
 
   std::optional<Execution> find(Value goal, const cat::Axiom* flag) override {
     std::optional<Execution> found;
-    run(goal, flag, {}, [&] {
+    run(goal, flag, {}, nullptr, [&] {
       if (!consistent(flag)) return false;
       assign_values();
       found = {graph_, values_};
@@ -62,18 +65,29 @@ class Enumerator final : public Finder {
     return found;
   }
 
-  std::vector<std::vector<uint64_t>> outcomes(Value goal) override {
+  Outcomes outcomes(Value goal) override {
+    return list_on_spare_cores(
+        [&](const Share& share) { return outcomes_in(goal, share); },
+        [&]() -> Lister {
+          // Once these are worked out, an enumeration only reads the unfolding.
+          dependencies_.for_each([&](uint32_t read, uint32_t write) { unfolding_.true_dependency(read, write); });
+          return [&](const Share& share) { return Enumerator(task_, unfolding_, budget_).outcomes_in(goal, share); };
+        });
+  }
+
+ private:
+  Outcomes outcomes_in(Value goal, const Share& share) {
     // Counts the copies that a result and its report hold.
     constexpr size_t bytes_per_value = 48;
     boost::unordered_flat_set<Fingerprint> seen;
-    std::vector<std::vector<uint64_t>> found;
+    Outcomes found;
     std::vector<uint64_t> outcome;
-    run(goal, nullptr, unfolding_.observed, [&] {
+    run(goal, nullptr, unfolding_.observed, &share, [&] {
       outcome.clear();
       for (const Value term : unfolding_.observed) outcome.push_back(value_of(term).value_or(0));
       if (!seen.insert(fingerprint_all(outcome)).second) return false;
       if (!consistent(nullptr)) return seen.erase(fingerprint_all(outcome)), false;
-      if ((found.size() + 1) * (outcome.size() + 8) * bytes_per_value > task_.options.memory_bytes)
+      if ((found.size() + 1) * share.listers * (outcome.size() + 8) * bytes_per_value > task_.options.memory_bytes)
         throw Exhausted("the outcomes do not fit in memory (see --memory)");
       found.push_back(outcome);
       fruitful_step_ = steps_;
@@ -82,7 +96,6 @@ class Enumerator final : public Finder {
     return found;
   }
 
- private:
   // A read, or a final value, and the write it takes its value from.
   struct Chooser {
     uint32_t event, location;
@@ -160,7 +173,8 @@ class Enumerator final : public Finder {
   const Relation* forced_order() const { return forced_ ? &forced_->order() : nullptr; }
 
   // Calls `visit` for each choice of sources under which `goal` holds, until it returns true.
-  void run(Value goal, const cat::Axiom* flag, const std::vector<Value>& also_needed, std::function<bool()> visit) {
+  void run(Value goal, const cat::Axiom* flag, const std::vector<Value>& also_needed, const Share* share,
+           std::function<bool()> visit) {
     if (goal.is(0)) return;
     choosers_.resize(read_count_);
     std::vector<Value> needed = terms_.variables_in(goal);
@@ -173,6 +187,11 @@ class Enumerator final : public Finder {
       choosers_[index].source = undecided;
       first_chooser_[choosers_[index].variable.id] = index;
     }
+    share_ = share;
+    branch_depth_ = 0;
+    while (branch_depth_ < std::min(choosers_.size(), max_branch_depth) &&
+           extensions(0, branch_depth_) < many_extensions)
+      ++branch_depth_;
     goal_ = goal;
     flag_ = flag;
     settled_ = 0;
@@ -275,9 +294,9 @@ class Enumerator final : public Finder {
   }
 
   // How many ways there are to go on, counted only as far as matters.
-  size_t extensions(size_t decided) const {
+  size_t extensions(size_t decided, size_t end = SIZE_MAX) const {
     size_t count = 1;
-    for (size_t index = decided; index < choosers_.size() && count < worth_pruning * worth_pruning; ++index)
+    for (size_t index = decided; index < std::min(end, choosers_.size()) && count < many_extensions; ++index)
       count *= unfolding_.locations[choosers_[index].location].writes.size();
     return count;
   }
@@ -291,8 +310,20 @@ class Enumerator final : public Finder {
     return decided == 0 || !forced_ || (forced_->clear(), force_order(choosers_[decided - 1].location));
   }
 
+  // Rises in the order in which the first choices are tried.
+  uint64_t branch_number() const {
+    uint64_t number = 0;
+    for (const Chooser& chooser : std::span(choosers_).first(branch_depth_)) {
+      const std::vector<uint32_t>& writes = unfolding_.locations[chooser.location].writes;
+      number = number * (writes.size() + 1) +
+               (chooser.source == absent ? 0 : 1 + (std::ranges::find(writes, chooser.source) - writes.begin()));
+    }
+    return number;
+  }
+
   bool choose(size_t index) {
     step();
+    if (share_ && index == branch_depth_ && !share_->takes(branch_number(), steps_)) return false;
     if (!feasible(index) || !survives_pruning(index)) return false;
     if (index == choosers_.size()) return settle_cycles();
     const uint64_t settled = settled_;
@@ -416,7 +447,8 @@ class Enumerator final : public Finder {
   Valuation values_;
   Relation dependencies_;
   std::vector<Chooser> choosers_;
-  size_t read_count_ = 0;
+  size_t read_count_ = 0, branch_depth_ = 0;
+  const Share* share_ = nullptr;
   std::vector<uint32_t> first_chooser_, last_writes_;
   std::vector<Memo> memo_;
   std::vector<Guess> guesses_;
@@ -430,6 +462,7 @@ class Enumerator final : public Finder {
 }  // namespace
 
 std::unique_ptr<Finder> make_enumerator(const Task& task, Unfolding& unfolding, uint64_t budget) {
+  if (unfolding.terms.size() > max_terms) throw Undecided("the test is too large to enumerate");
   return std::make_unique<Enumerator>(task, unfolding, budget);
 }
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "verifier/support/cores.hpp"
+
 namespace warpproof {
 
 std::string_view name_of(Verdict verdict) {
@@ -164,10 +166,19 @@ Outcome litmus_outcome(const Program& program, const std::vector<uint64_t>& obse
 }
 
 void set_litmus_outcomes(const Program& program, const std::vector<std::vector<uint64_t>>& finals, Result& result) {
-  result.outcomes.clear();
-  result.outcomes.reserve(finals.size());
-  for (const std::vector<uint64_t>& observed : finals) result.outcomes.push_back(litmus_outcome(program, observed));
-  std::ranges::sort(result.outcomes, {}, &Outcome::values);
+  constexpr size_t worth_sharing = 4096;
+  Crew crew;
+  const unsigned members = finals.size() < worth_sharing ? 1 : crew.recruit();
+  result.outcomes.assign(finals.size(), {});
+  const auto start = [&](unsigned member) { return ptrdiff_t(finals.size() * member / members); };
+  const auto outcomes = result.outcomes.begin();
+  crew.run([&](unsigned member) {
+    std::transform(finals.begin() + start(member), finals.begin() + start(member + 1), outcomes + start(member),
+                   [&](const std::vector<uint64_t>& observed) { return litmus_outcome(program, observed); });
+    std::ranges::sort(outcomes + start(member), outcomes + start(member + 1), {}, &Outcome::values);
+  });
+  for (unsigned member = 1; member < members; ++member)
+    std::ranges::inplace_merge(outcomes, outcomes + start(member), outcomes + start(member + 1), {}, &Outcome::values);
   const auto repeated = std::ranges::unique(result.outcomes, {}, &Outcome::values);
   result.outcomes.erase(repeated.begin(), repeated.end());
 }
