@@ -14,7 +14,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import workloads
@@ -146,6 +146,18 @@ class Bench:
             for file in files:
                 yield Row(f"{file.name} {size}", [self.warpproof("check", size, file)])
 
+    def on_all_cores(self, work: str, *words: object, expect: str = VERIFIED) -> Row:
+        alone = self.warpproof(*words, expect=expect)
+        together = replace(alone, words=[word for word in alone.words if word != "-j1"], all_cores=True)
+        return Row(f"{work}, on all cores", [together], "one core", [alone])
+
+    def cores(self) -> Iterator[Row]:
+        for name, threads in (("exchange sum", 9), ("CAS maximum", 9), ("spin lock", 17), ("ticket lock", 256)):
+            cuda = self.write(f"{name}.cu", workloads.in_cuda(ALGORITHMS[name], threads))
+            yield self.on_all_cores(f"{name}, {threads} threads", "check", "--engine", "explore", cuda)
+        test = self.write("ring.litmus", workloads.ring_litmus(19))
+        yield self.on_all_cores("store-buffering ring, 19 threads", "check", test)
+
     def latency(self) -> Iterator[Row]:
         yield Row("one small .litmus file", [self.warpproof("check", ROOT / "litmus" / "classic" / "MP.litmus")])
         small = self.write("small.cu", workloads.in_cuda(ALGORITHMS["atomic add"], 2))
@@ -163,7 +175,7 @@ class Bench:
             yield Row(f"generate {tests:,} tests", [generator])
             done = rf"^verified +{tests}$"
             yield Row(f"check {tests:,} tests", [self.warpproof("check", suite, expect=done)])
-            yield Row("... on all cores", [Command([self.binary, "check", suite], done, all_cores=True)])
+            yield self.on_all_cores(f"check {tests:,} tests", "check", suite, expect=done)
             yield Row("... under a user's model", [self.warpproof("check", "--model", own_model, suite, expect=done)])
             for form, expect in (("json", '"verified"'), ("herd", "^Observation")):
                 yield Row(
@@ -190,7 +202,7 @@ class Bench:
         yield Row("prove the exchange sum", [self.warpproof("prove", adds)])
 
 
-GROUPS = ("corpora", "progress", "ring", "algorithms", "z3", "scale", "latency", "generated", "growth")
+GROUPS = ("corpora", "progress", "ring", "algorithms", "z3", "scale", "cores", "latency", "generated", "growth")
 
 
 def seconds(cost: Cost) -> str:
@@ -204,13 +216,13 @@ def report(row: Row, cap: int, folder: Path, with_peers: bool) -> bool:
     cells = [row.work, seconds(ours), f"{ours.megabytes:.0f} MB", "", ""]
     if row.ours[0].all_cores:
         cells[1] += f", {ours.wall:.3g} s elapsed"
-    commands = [command for command in row.theirs if command and with_peers]
+    commands = [command for command in row.theirs if command and (with_peers or row.ours[0].all_cores)]
     if commands:
         theirs = sum((measure(command, cap, folder) for command in commands), Cost())
         cells[3] = f"{row.peer} {seconds(theirs)}"
         is_floor = theirs.problem == CAPPED
         if not ours.problem and (is_floor or not theirs.problem):
-            ratio = theirs.cpu / ours.cpu
+            ratio = theirs.wall / ours.wall if row.ours[0].all_cores else theirs.cpu / ours.cpu
             cells[4] = ("over " if is_floor else "") + f"{ratio:,.{1 if ratio < 10 else 0}f}"
     print(f"| {' | '.join(cells)} |", flush=True)
     return not ours.problem
