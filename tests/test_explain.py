@@ -36,6 +36,15 @@ def ptx(*threads, blocks=(0, 1), condition="P1:r0 == 1 /\\ P1:r1 == 0"):
 
 
 class Reasons(InFolder):
+    def test_accepting_a_race_is_offered_only_if_the_optimised_code_verifies_too(self):
+        kernel = "__global__ void k() {{ if (blockIdx.x == 0) flag = 1; else {} }}\n"
+        for reader, verifies in (("while (flag == 0) {}", False), ("seen = flag;", True)):
+            path = self.write(
+                "race.cu", "__device__ int flag, seen;\n" + kernel.format(reader) + "int main() { k<<<2, 1>>>(); }"
+            )
+            self.assertEqual(result("check", path, "--allow-races")["verdict"] == "verified", verifies)
+            self.assertEqual("With --allow-races" in call("explain", path, "--no-repair").stdout, verifies)
+
     def test_a_forbidden_outcome_gets_its_axiom_and_shortest_cycle(self):
         found = result("explain", CLASSIC / "MP+rel-acq.litmus")
         self.assertEqual(steps(found, "Forbidden"), ["po", "rf", "po", "fr"])

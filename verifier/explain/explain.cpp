@@ -10,7 +10,7 @@ namespace warpproof::explain {
 
 namespace {
 
-void explain_findings(const Task& task, const Result& under_sc, Result& result) {
+void explain_findings(const Task& task, const Subject& subject, const Result& under_sc, Result& result) {
   const bool weak = repair::symptoms_of(result) & ~repair::symptoms_of(under_sc) & repair::weak_outcome;
   for (Finding& finding : result.findings) {
     // A litmus test's failed claim is its outcome, which has its own section and is the better story.
@@ -18,7 +18,7 @@ void explain_findings(const Task& task, const Result& under_sc, Result& result) 
     result.sections.push_back(explain_finding(task, finding, under_sc));
   }
   if (result.verdict != Verdict::Violated || (task.program.litmus && !result.has(FindingKind::NonTermination))) return;
-  if (auto conditions = explain_conditions(task, result)) result.sections.push_back(std::move(*conditions));
+  if (auto conditions = explain_conditions(task, subject, result)) result.sections.push_back(std::move(*conditions));
 }
 
 Section explain_verified(const Task& task) {
@@ -53,7 +53,7 @@ Result explain(Subject subject, const CheckOptions& checking, const cuda::Source
       in_turns.model = "sc";
       under_sc = repair::recheck({task.program, sc_model(), in_turns, deadline.portion(0.5)});
     }
-    explain_findings(task, under_sc, result);
+    explain_findings(task, subject, under_sc, result);
     if (options.repair) repair::advise(task, reading, under_sc, result);
   } catch (const Undecided& doubt) {
     result.notes.push_back(std::string("the explanation is incomplete: ") + doubt.what());

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "verifier/cat/evaluator.hpp"
+#include "verifier/check/driver.hpp"
 #include "verifier/explain/narration.hpp"
 #include "verifier/repair/search.hpp"
 
@@ -273,14 +274,14 @@ Section explain_finding(const Task& task, Finding& finding, const Result& under_
   return section;
 }
 
-std::optional<Section> explain_conditions(const Task& task, const Result& result) {
+std::optional<Section> explain_conditions(const Task& task, const Subject& subject, const Result& result) {
   Section section{"What the fault depends on"};
   const auto suppose = [&](auto adjust, const char* conclusion) {
     CheckOptions options = task.options;
     adjust(options);
-    const Deadline share = task.deadline.portion(0.2);
-    if (repair::recheck({task.program, task.model, options, share}).verdict == Verdict::Verified)
-      section.paragraphs.push_back({conclusion});
+    options.timeout = task.deadline.remaining() / 5;
+    // The subject has its optimised build, which can fail where the program as written does not.
+    if (check(subject, options).verdict == Verdict::Verified) section.paragraphs.push_back({conclusion});
   };
   const auto shares_a_warp = [](const Finding& finding) {
     if (!finding.witness) return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "verifier/check/options.hpp"
+#include "verifier/check/subject.hpp"
 #include "verifier/result/result.hpp"
 
 namespace warpproof::explain {
@@ -11,6 +12,6 @@ namespace warpproof::explain {
 Section explain_finding(const Task& task, Finding& finding, const Result& under_sc);
 
 // Whether the fault goes away with lock-step warps, a fair scheduler or races accepted.
-std::optional<Section> explain_conditions(const Task& task, const Result& result);
+std::optional<Section> explain_conditions(const Task& task, const Subject& subject, const Result& result);
 
 }  // namespace warpproof::explain
