@@ -275,7 +275,7 @@ void Machine::start_launch(size_t index, std::vector<Range>& groups) {
   if (setting_.has_claims) launch.memory_before = state_->memory;
 
   const Scheduler scheduler = setting_.scheduler;
-  const bool fits = program_.litmus || (launch.alone && launch.shape.co_resident());
+  const bool fits = program_.litmus || (launch.alone && launch.shape.co_resident(program_));
   const bool cannot_spin = !program_.litmus && launch.alone && !setting_.code_of(launch.shape.kernel).loops();
   const bool guaranteed = scheduler == Scheduler::Fair || cannot_spin || (scheduler == Scheduler::Default && fits) ||
                           (scheduler == Scheduler::Cuda && launch.alone && launch.shape.workspace);

@@ -71,9 +71,10 @@ uint32_t LaunchShape::threads() const {
   return grid.count() * block.count();
 }
 
-bool LaunchShape::co_resident() const {
+bool LaunchShape::co_resident(const Program& program) const {
   const uint64_t warps = (block.count() + 31) / 32;
-  const uint64_t each = dynamic_shared > 4096 ? 1 : std::max<uint64_t>(1, 8 / warps);
+  const uint64_t shared = program.routines[kernel].static_shared + dynamic_shared;
+  const uint64_t each = shared > 4096 ? 1 : std::max<uint64_t>(1, 8 / warps);
   return workspace != 0 || grid.count() <= fewest_multiprocessors * each;
 }
 

@@ -28,7 +28,7 @@ struct LaunchShape {
   // Throws Undecided past the limit on threads.
   uint32_t threads() const;
   // Whether all blocks fit at once on any supported GPU.
-  bool co_resident() const;
+  bool co_resident(const Program& program) const;
 
   uint64_t special(Special which, uint32_t thread) const;
   // `first` is a number that no earlier launch used for its threads.

@@ -188,7 +188,7 @@ void unfold_launch(Context& context, Path& host, const LaunchShape& shape, uint3
   for (const uint32_t earlier : std::set(footprint.after))
     footprint.after.merge(std::set(context.launches[earlier].after));
   context.launches.push_back(footprint);
-  out.all_co_resident &= shape.co_resident();
+  out.all_co_resident &= shape.co_resident(program);
 
   const Path before = host;
   const uint32_t first = out.threads.size();
