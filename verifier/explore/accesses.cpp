@@ -58,8 +58,12 @@ uint64_t Machine::resolve_shared(uint64_t pointer, uint64_t size) {
 uint64_t Machine::resolve(const Instruction& instruction, uint64_t pointer, uint64_t size) {
   const Space space = address::space(pointer);
   if (space == Space::Shared && !on_host() && block_of(pointer) == 0 &&
-      address::object(pointer) < program_.shared.size())
+      address::object(pointer) < program_.shared.size()) {
+    if (const std::string why = program_.shared[address::object(pointer)].may_misalign(instruction.access.alignment);
+        !why.empty())
+      lessons.uncovered = program_.where(site_) + ": " + why;
     return resolve_shared(pointer, size);
+  }
   const Object* object = space == Space::Global ? state_->memory->find(pointer) : nullptr;
   if (!object)
     fail(FindingKind::OutOfBounds,

@@ -76,9 +76,7 @@ void fold_literals(Routine& routine, const std::vector<Variable>& globals) {
     if (variable.side != Side::Literal || pointer % load.access.alignment != 0 ||
         !address::fits(pointer, load.access.size, variable.size))
       continue;
-    uint64_t bits = 0;
-    for (uint64_t i = 0, at = address::offset(pointer); i < load.access.size && at < variable.initial.size(); ++i, ++at)
-      bits |= uint64_t(variable.initial[at]) << 8 * i;
+    const uint64_t bits = variable.initial_bits(address::offset(pointer), load.access.size);
     become_copy(load, load.result, constant(bits, load.result.width));
   }
 }

@@ -4,6 +4,19 @@
 
 namespace warpproof {
 
+uint64_t Variable::initial_bits(uint64_t offset, unsigned bytes) const {
+  uint64_t bits = 0;
+  for (unsigned i = 0; i < bytes && offset + i < initial.size(); ++i) bits |= uint64_t(initial[offset + i]) << 8 * i;
+  return bits;
+}
+
+std::string Variable::may_misalign(unsigned needed) const {
+  if (needed <= alignment) return "";
+  const std::string bytes = std::to_string(needed);
+  return "this access is misaligned unless " + name + " starts at a multiple of " + bytes +
+         ", which depends on how shared memory is laid out; declare it with __align__(" + bytes + ")";
+}
+
 Value Predicate::apply(Algebra& algebra, const std::vector<Value>& observed) const {
   std::vector<Value> registers(1 + std::max<size_t>(observed.size(), code.empty() ? 0 : code.back().result.id));
   std::ranges::copy(observed, registers.begin() + 1);

@@ -31,6 +31,11 @@ struct Variable {
   std::vector<uint8_t> initial{};  // the rest is zero
   bool dynamic = false;            // shared memory sized by the launch
   std::string symbol{};            // its name in PTX
+  uint64_t alignment = 16;         // that a shared variable is sure to have, wherever it is placed
+
+  uint64_t initial_bits(uint64_t offset, unsigned bytes) const;
+  // Why an access that needs this alignment may lack it, or "".
+  std::string may_misalign(unsigned needed) const;
 };
 
 struct StackRegion {

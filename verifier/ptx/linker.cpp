@@ -32,6 +32,16 @@ std::string unescaped(std::string_view text) {
   return plain;
 }
 
+// However the variables are packed, one starts at a multiple of whatever divides the sizes of all the others.
+void raise_alignments(std::vector<Variable>& shared) {
+  for (Variable& variable : shared) {
+    uint64_t sizes = 16;
+    for (const Variable& other : shared)
+      if (&other != &variable && !other.dynamic) sizes |= other.size;
+    variable.alignment = std::max(variable.alignment, sizes & -sizes);
+  }
+}
+
 // The compiler numbers these per build, so equal names in two builds mean nothing.
 bool is_anonymous(std::string_view name) {
   return name.starts_with('$') || name.starts_with("__unnamed") || name.starts_with("__const");
@@ -64,6 +74,7 @@ Program Linker::link() && {
     const Role role = index == 0 ? Role::Host : function.is_kernel ? Role::Kernel : Role::Predicate;
     program_.routines.push_back(lower(*this, index == 0 ? host_ : device_, function, role));
   }
+  raise_alignments(program_.shared);
   return std::move(program_);
 }
 
@@ -92,6 +103,7 @@ uint64_t Linker::variable(const Module& module, const Declaration& declared) {
   if (shared && index == address::max_shared_variables) throw Undecided("more than the limit of 127 shared variables");
   if (declared.size() >= (shared ? address::shared_bias : address::bias)) throw Undecided(symbol + " is too large");
   variables.push_back({readable_name(symbol), declared.size(), side_of(module, declared), {}, dynamic, symbol});
+  if (shared && !dynamic) variables.back().alignment = std::max(declared.alignment, declared.type.total_width() / 8);
   const uint64_t pointer = entry->second = address::of(shared ? Space::Shared : Space::Global, index);
   if (!shared) initialise(module, declared, index);
   return named_here(pointer);

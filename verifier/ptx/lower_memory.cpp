@@ -141,7 +141,9 @@ std::optional<Value> address_arithmetic(Lowering& lowering, Decoded& instruction
     if (instruction.take("shared::cluster")) return in_space(ir, source(), Space::Shared);
     if (instruction.take_one({"shared", "shared::cta"})) return in_own_block(lowering, source());
     const Value parameter = in_space(ir, source(), Space::Parameter);
-    if (instruction.take("global")) return ir.either(parameter, in_space(ir, source(), Space::Global));
+    if (instruction.take("global"))
+      return ir.either(
+          parameter, ir.both(in_space(ir, source(), Space::Global), ir.invert(lowering.in_constant_memory(source()))));
     return instruction.require_one({"local", "param", "param::entry"}) ? parameter
                                                                        : in_space(ir, source(), Space::Local);
   }

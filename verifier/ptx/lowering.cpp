@@ -54,6 +54,16 @@ Lowering::Lowering(Linker& linker, const Module& module, Routine& routine, Role 
   }
 }
 
+Value Lowering::in_constant_memory(Value pointer) {
+  const Value object = ir.extract(pointer, address::object_shift, 32);
+  Value any = truth(false);
+  for (const Statement& statement : module_.variables)
+    for (const Declaration& declared : statement.declarations)
+      if (declared.space == "const" && !declared.external)
+        any = ir.either(any, ir.equal(object, linker_.variable(module_, declared) >> address::object_shift));
+  return any;
+}
+
 bool Lowering::module_has(std::string_view text) {
   const auto [entry, fresh] = module_has_.try_emplace(text);
   if (fresh) entry->second = module_.text->find(text) != std::string::npos;

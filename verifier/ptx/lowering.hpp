@@ -70,6 +70,7 @@ class Lowering {
     return operand.kind == Operand::Name && binding(operand).value.width == 1;
   }
   bool module_has(std::string_view text);
+  Value in_constant_memory(Value pointer);
   Value special(Special which) const { return specials_[unsigned(which)]; }
   Value lane();
   Value cluster_rank();

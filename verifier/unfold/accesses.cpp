@@ -77,6 +77,11 @@ bool ThreadUnfolder::permitted(Path& path, const Instruction& instruction, uint6
     return refuse(FindingKind::OutOfBounds, "this access is out of bounds");
   if (phase_ && pointer % instruction.access.alignment != 0)
     return refuse(FindingKind::Misaligned, "this access is misaligned");
+  if (address::space(pointer) == Space::Shared)
+    if (const std::string why =
+            context_.task.program.shared[address::object(pointer)].may_misalign(instruction.access.alignment);
+        !why.empty())
+      return halt(path, hits, Stop::Doubt, {}, why), false;
   if (address::space(pointer) == Space::HostStack && phase_)
     return refuse(FindingKind::WrongSide, "a kernel cannot reach the host's stack");
   if (phase_ && !instruction.suits(address::space(pointer)))

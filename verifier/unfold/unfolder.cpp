@@ -17,13 +17,9 @@ Value Context::undefined(unsigned width) {
 // `owner` tells apart the stacks of threads and the shared memory of launches.
 Value Context::initial_memory(uint64_t owner, uint64_t address, unsigned size) {
   const bool global = address::space(address) == Space::Global;
-  if (global && address::object(address) < task.program.globals.size()) {
-    const std::vector<uint8_t>& bytes = task.program.globals[address::object(address)].initial;
-    uint64_t bits = 0;
-    for (uint64_t i = 0, at = address::offset(address); i < size && at < bytes.size(); ++i, ++at)
-      bits |= uint64_t(bytes[at]) << (8 * i);
-    return constant(bits, size * 8);
-  }
+  if (global && address::object(address) < task.program.globals.size())
+    return constant(task.program.globals[address::object(address)].initial_bits(address::offset(address), size),
+                    size * 8);
   Value value;
   for (unsigned i = 0; i < size; ++i) {
     Value& byte = undefined_bytes[{global ? 0 : owner, address + i}];
