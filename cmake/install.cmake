@@ -17,7 +17,7 @@ install(DIRECTORY docs DESTINATION share/doc/warpproof OPTIONAL)
 file(WRITE ${PROJECT_BINARY_DIR}/completion.bash "eval \"$(warpproof completion bash)\"\n")
 install(FILES ${PROJECT_BINARY_DIR}/completion.bash DESTINATION share/bash-completion/completions RENAME warpproof)
 
-write_basic_package_version_file(warpproof-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+write_basic_package_version_file(warpproof-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/warpproof-config.cmake ${PROJECT_BINARY_DIR}/warpproof-config-version.cmake
         DESTINATION lib/cmake/warpproof)
 
