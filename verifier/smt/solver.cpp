@@ -123,7 +123,7 @@ void Solver::require_any(const std::vector<Value>& alternatives) try {
   z3::expr_vector any(state_->context);
   for (const Value alternative : alternatives)
     if (!alternative.known()) any.push_back(state_->expression(alternative));
-  state_->solver.add(z3::mk_or(any));
+  state_->solver.add(any.empty() ? state_->context.bool_val(false) : z3::mk_or(any));
 } catch (const z3::exception& problem) {
   give_up(problem.msg());
 }

@@ -8,6 +8,12 @@ namespace {
 
 using z3::expr;
 
+// Z3's C functions report running out of memory only through the context.
+expr checked(z3::context& context, Z3_ast made) {
+  context.check_error();
+  return {context, made};
+}
+
 expr bits_of(const expr& value) {
   return value.is_bool() ? z3::ite(value, value.ctx().bv_val(1, 1), value.ctx().bv_val(0, 1)) : value;
 }
@@ -34,7 +40,7 @@ expr compare_floats(Operation operation, const expr& a, const expr& b) {
 
 expr rounding_mode(z3::context& context, Rounding rounding) {
   constexpr decltype(&Z3_mk_fpa_rne) modes[] = {Z3_mk_fpa_rne, Z3_mk_fpa_rtz, Z3_mk_fpa_rtn, Z3_mk_fpa_rtp};
-  return {context, modes[unsigned(rounding)](context)};
+  return checked(context, modes[unsigned(rounding)](context));
 }
 
 expr saturating_integer(Operation operation, const expr& bits, const expr& real, const expr& mode) {
@@ -43,11 +49,11 @@ expr saturating_integer(Operation operation, const expr& bits, const expr& real,
   const uint64_t largest = low_bits(operation.width - is_signed), smallest = is_signed ? largest + 1 : 0;
   // Doubles hold every value of the narrower formats and both limits exactly.
   const z3::sort wide = float_sort(context, Format::Double);
-  const expr whole(context, Z3_mk_fpa_round_to_integral(
-                                context, mode, expr(context, Z3_mk_fpa_to_fp_float(context, mode, real, wide))));
+  const expr widened = checked(context, Z3_mk_fpa_to_fp_float(context, mode, real, wide));
+  const expr whole = checked(context, Z3_mk_fpa_round_to_integral(context, mode, widened));
   const double limit = std::ldexp(1.0, operation.width - is_signed);
-  const expr converted(context,
-                       (is_signed ? Z3_mk_fpa_to_sbv : Z3_mk_fpa_to_ubv)(context, mode, whole, operation.width));
+  const expr converted =
+      checked(context, (is_signed ? Z3_mk_fpa_to_sbv : Z3_mk_fpa_to_ubv)(context, mode, whole, operation.width));
   return z3::ite(
       is_nan(bits, operation.format), number(converted, 0),
       z3::ite(whole >= context.fpa_val(limit), number(converted, largest),
@@ -60,7 +66,7 @@ expr rounded(Operation operation, const expr& a, const expr& b, const expr& c) {
   const z3::sort target = float_sort(context, operation.target);
   const auto real = [&](const expr& bits) { return bits.mk_from_ieee_bv(float_sort(context, operation.format)); };
   const auto encoded = [&](Z3_ast made) {
-    const expr result(context, made), bits = result.mk_to_ieee_bv();
+    const expr result = checked(context, made), bits = result.mk_to_ieee_bv();
     return z3::ite(result.mk_is_nan(), number(bits, layout_of(operation.target).nan()), bits);
   };
   switch (operation.op) {
@@ -98,10 +104,11 @@ expr on_bit_vectors(Operation operation, const expr& a, const expr& b, const exp
     case Op::Mul: return a * b;
     case Op::MulHighUnsigned: return (z3::zext(a, width) * z3::zext(b, width)).extract(2 * width - 1, width);
     case Op::MulHighSigned: return (z3::sext(a, width) * z3::sext(b, width)).extract(2 * width - 1, width);
-    case Op::DivUnsigned: return z3::udiv(a, b);
-    case Op::DivSigned: return a / b;
-    case Op::RemUnsigned: return z3::urem(a, b);
-    case Op::RemSigned: return z3::srem(a, b);
+    // Z3's reference leaves division by zero undefined.
+    case Op::DivUnsigned: return z3::ite(b == 0, ~b, z3::udiv(a, b));
+    case Op::DivSigned: return z3::ite(b == 0, z3::ite(a < 0, number(a, 1), ~b), a / b);
+    case Op::RemUnsigned: return z3::ite(b == 0, a, z3::urem(a, b));
+    case Op::RemSigned: return z3::ite(b == 0, a, z3::srem(a, b));
     case Op::And: return a & b;
     case Op::Or: return a | b;
     case Op::Xor: return a ^ b;
